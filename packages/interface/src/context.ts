@@ -1,0 +1,26 @@
+import type { X509Certificate } from 'node:crypto';
+
+/** Text that travels with a call, in THeader. Keys that start with `tk-` are the framework's. */
+export type Metadata = Record<string, string>;
+
+/** The other end of a call's connection. */
+export interface Peer {
+  readonly host: string;
+  readonly port: number;
+  /** The caller's certificate, under mutual TLS, once it has been verified. */
+  readonly certificate?: X509Certificate;
+  /** The `app` that a caller of this framework gives for itself. It is not authenticated. */
+  readonly app?: string;
+}
+
+/** The last argument of every handler. */
+export interface Context {
+  /** Aborts when the caller gives up: it cancels, its deadline passes, or its connection ends. */
+  readonly signal: AbortSignal;
+  /** When the caller gives up, in ms on the scale of `Date.now()`, if it said. */
+  readonly deadline: number | undefined;
+  readonly metadata: Metadata;
+  readonly peer: Peer;
+  /** 32 hex digits that name this call in logs and monitors, and the calls that it is `parent` of. */
+  readonly traceId: string;
+}

@@ -1,0 +1,17 @@
+export type { Context, Metadata, Peer } from './context.js';
+export type { Call, Interceptor, Invoke, ServerCall } from './interceptor.js';
+export type { Logger } from './logger.js';
+export { RpcError, type ErrorCode, type Executed, type RpcErrorDetails } from './rpc-error.js';
+export type {
+  BaseType,
+  ConstantValue,
+  EnumMemberSchema,
+  EnumSchema,
+  FieldSchema,
+  MethodSchema,
+  ServiceSchema,
+  StructSchema,
+  TypeRef,
+  TypeSchema,
+} from './schema.js';
+export type { ClientOf, ExceptionClass, HandlersOf, Service } from './service.js';

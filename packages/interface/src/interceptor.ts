@@ -1,0 +1,31 @@
+import type { Context, Metadata } from './context.js';
+
+/** A call as an interceptor sees it. It may change `args` and `metadata` before `next`. */
+export interface Call {
+  /** The service's name in the registry. */
+  readonly service: string;
+  /** The method's name in the IDL. */
+  readonly method: string;
+  args: unknown[];
+  metadata: Metadata;
+}
+
+/** A call on the server, which also has the handler's context. */
+export interface ServerCall extends Call {
+  readonly context: Context;
+}
+
+export type Invoke<C extends Call = Call> = (call: C) => Promise<unknown>;
+
+/**
+ * Wraps the rest of a call. The first one listed is outermost. On a server, throwing an `RpcError`
+ * refuses the call, and its code reaches the caller.
+ */
+export type Interceptor<C extends Call = Call> = (next: Invoke<C>) => Invoke<C>;
+
+export function chainInterceptors<C extends Call>(
+  interceptors: readonly Interceptor<C>[],
+  last: Invoke<C>,
+): Invoke<C> {
+  return interceptors.reduceRight<Invoke<C>>((next, interceptor) => interceptor(next), last);
+}

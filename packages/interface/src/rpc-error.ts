@@ -1,0 +1,70 @@
+export const ERROR_CODES = [
+  'NO_INSTANCES',
+  'UNAVAILABLE',
+  'DEADLINE_EXCEEDED',
+  'CANCELLED',
+  'OVERLOADED',
+  'QUOTA_EXCEEDED',
+  'UNAUTHENTICATED',
+  'VERSION_MISMATCH',
+  'UNKNOWN_METHOD',
+  'INVALID_DATA',
+  'TOO_LARGE',
+  'INTERNAL',
+  'CLOSED',
+] as const;
+
+export type ErrorCode = (typeof ERROR_CODES)[number];
+
+/** Whether the handler ran. Only `'no'` makes it safe to repeat a call that is not idempotent. */
+export type Executed = 'no' | 'maybe' | 'yes';
+
+export interface RpcErrorDetails {
+  readonly service?: string;
+  readonly method?: string;
+  readonly instance?: string;
+  /** Default `'maybe'`, which promises nothing. */
+  readonly executed?: Executed;
+  readonly cause?: unknown;
+}
+
+const BRAND = Symbol.for('thriftkeeper.RpcError');
+
+/** Every failure of a call other than an exception that its IDL declares. */
+export class RpcError extends Error {
+  readonly code: ErrorCode;
+  readonly service: string | undefined;
+  readonly method: string | undefined;
+  /** The `host:port` that was tried last, if the call got that far. */
+  readonly instance: string | undefined;
+  readonly executed: Executed;
+
+  constructor(code: ErrorCode, message: string = code, details: RpcErrorDetails = {}) {
+    if (!isErrorCode(code)) {
+      throw new TypeError(
+        `An RpcError takes a code first, one of ${ERROR_CODES.join(', ')}; got "${String(code)}".`,
+      );
+    }
+    super(message, details.cause === undefined ? undefined : { cause: details.cause });
+    this.code = code;
+    this.service = details.service;
+    this.method = details.method;
+    this.instance = details.instance;
+    this.executed = details.executed ?? 'maybe';
+  }
+
+  /** Makes `instanceof` hold across two installed copies of this package. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this !== RpcError) return Function.prototype[Symbol.hasInstance].call(this, value);
+    return typeof value === 'object' && value !== null && BRAND in value;
+  }
+}
+
+Object.defineProperties(RpcError.prototype, {
+  name: { value: 'RpcError', writable: true, configurable: true },
+  [BRAND]: { value: true },
+});
+
+export function isErrorCode(value: unknown): value is ErrorCode {
+  return (ERROR_CODES as readonly unknown[]).includes(value);
+}
