@@ -1,0 +1,3 @@
+export * from './installation.js';
+export * from './launch.js';
+export * from './probe.js';

@@ -1,0 +1,45 @@
+/** Actions not yet run, oldest first. `scope` is a test, a file's name, RUN, or not yet known. */
+let pending = [];
+let currentTest;
+const RUN = Symbol('run');
+
+/**
+ * Runs `action` when the current test ends, latest first. From a `before` hook, it runs when the
+ * file's tests have ended; outside mocha, at `cleanUp()`.
+ */
+export function defer(action) {
+  pending.push({ action, scope: currentTest });
+}
+
+/** Runs `action` after the last test. */
+export function deferToEndOfRun(action) {
+  pending.unshift({ action, scope: RUN });
+}
+
+/** Runs every deferred action whose scope `isOver`, even if some of them fail. */
+export async function cleanUp(isOver = () => true) {
+  const due = pending.filter(({ scope }) => isOver(scope));
+  pending = pending.filter((entry) => !due.includes(entry));
+  const errors = [];
+  for (const { action } of due.reverse()) {
+    try {
+      await action();
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  if (errors.length > 0) throw errors.length === 1 ? errors[0] : new AggregateError(errors);
+}
+
+/** Loaded by .mocharc.json. */
+export const mochaHooks = {
+  async beforeEach() {
+    const { file } = (currentTest = this.currentTest);
+    for (const entry of pending) entry.scope ??= file;
+    await cleanUp((scope) => typeof scope === 'string' && scope !== file);
+  },
+  async afterEach() {
+    await cleanUp((scope) => scope === currentTest).finally(() => (currentTest = undefined));
+  },
+  afterAll: () => cleanUp(),
+};
