@@ -1,4 +1,10 @@
 export type { Context, Metadata, Peer } from './context.js';
+export {
+  defineModule,
+  type DefinedModule,
+  type ModuleSchema,
+  type OneOf,
+} from './define-module.js';
 export type { Call, Interceptor, Invoke, ServerCall } from './interceptor.js';
 export type { Logger } from './logger.js';
 export { RpcError, type ErrorCode, type Executed, type RpcErrorDetails } from './rpc-error.js';
