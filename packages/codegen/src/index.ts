@@ -1,1 +1,2 @@
-export {};
+export { loadIdl, type LoadedIdl, type LoadIdlOptions } from './load-idl.js';
+export { IdlError, type IdlProblem } from './problems.js';

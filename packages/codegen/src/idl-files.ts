@@ -1,0 +1,161 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { didYouMean } from '#interface';
+import { distinctName } from './check/js-names.js';
+import type { Problems } from './problems.js';
+import type { Document, Name } from './syntax/ast.js';
+import { parse } from './syntax/parser.js';
+
+/** Some hundred times the largest IDL in public use, so a larger file is a mistaken argument. */
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+/** Where IDL text comes from. */
+export interface FileSystem {
+  /** One name for all paths that lead to the same file; undefined if there is no file. */
+  identify(file: string): string | undefined;
+  read(file: string): string;
+  /** The names in a folder, for suggestions. */
+  list(folder: string): string[];
+}
+
+export const disk: FileSystem = {
+  identify: (file) => (statOf(file)?.isFile() ? realpathSync(file) : undefined),
+  read(file) {
+    if (statSync(file).size > MAX_FILE_BYTES) {
+      throw new Error(`${file} is larger than 16 MiB, the limit for one IDL file.`);
+    }
+    return readFileSync(file, 'utf8');
+  },
+  list: (folder) => (statOf(folder)?.isDirectory() ? readdirSync(folder) : []),
+};
+
+function statOf(file: string): ReturnType<typeof statSync> {
+  try {
+    return statSync(file);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EACCES') throw error;
+    return undefined;
+  }
+}
+
+/** The `.thrift` files in and below a folder, in a fixed order. Any other path stands for itself. */
+export function idlFilesAt(input: string): string[] {
+  if (!statOf(input)?.isDirectory()) return [input];
+  const below = (folder: string): string[] =>
+    readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+      const file = path.join(folder, entry.name);
+      if (entry.name.startsWith('.') || entry.name === 'node_modules') return [];
+      if (entry.isDirectory()) return below(file);
+      return /\.thrift$/i.test(entry.name) ? [file] : [];
+    });
+  const files = below(input).sort();
+  if (files.length === 0) throw new Error(`There is no .thrift file in ${input}.`);
+  return files;
+}
+
+export interface IdlFile {
+  readonly path: string;
+  /** Unique among the files read: the base name, after folders if another file shares it. */
+  id: string;
+  readonly document: Document;
+  /** `file` is undefined where the include failed, which has been reported. */
+  readonly includes: { readonly prefix: string; readonly file: IdlFile | undefined }[];
+}
+
+export interface IdlFiles {
+  /** Each comes after the files that it includes. */
+  readonly all: readonly IdlFile[];
+  readonly entries: readonly IdlFile[];
+}
+
+/** Parses `entries` and all that they include, each file once. */
+export function readIdlFiles(
+  entries: readonly string[],
+  includeDirs: readonly string[],
+  system: FileSystem,
+  problems: Problems,
+): IdlFiles {
+  const done = new Map<string, IdlFile>();
+  const reading = new Map<string, string>();
+
+  function read(file: string, identity: string): IdlFile {
+    const known = done.get(identity);
+    if (known) return known;
+    reading.set(identity, file);
+    const document = parseText(file, system.read(file), problems);
+    const includes = document.includes.map((name) => {
+      const target = name.text.replaceAll('\\', '/');
+      return { prefix: path.parse(target).name, file: include(name, target, file) };
+    });
+    reading.delete(identity);
+    const result = { path: file, id: path.parse(file).name, document, includes };
+    done.set(identity, result);
+    return result;
+  }
+
+  function include(name: Name, target: string, from: string): IdlFile | undefined {
+    const folders = [...new Set([path.dirname(from), ...includeDirs])];
+    const candidates = path.isAbsolute(target)
+      ? [target]
+      : folders.map((folder) => path.join(folder, target));
+    for (const file of candidates) {
+      const identity = system.identify(file);
+      if (identity === undefined) continue;
+      if (!reading.has(identity)) return read(file, identity);
+      const circle = [...reading.values()].slice([...reading.keys()].indexOf(identity));
+      const steps = [...circle, file].join(' -> ');
+      return problems.error(name, `Files cannot include each other in a circle: ${steps}.`);
+    }
+    const hint = suggestFile(candidates, system) || ' Name its folder with -I or includeDirs.';
+    return problems.error(name, `Cannot find "${target}" in ${folders.join(' or ')}.${hint}`);
+  }
+
+  const files = entries.map((file) => {
+    const identity = system.identify(file);
+    if (identity !== undefined) return read(file, identity);
+    throw new Error(`There is no IDL file ${file}.${suggestFile([file], system)}`);
+  });
+  const all = [...done.values()];
+  separateNamesakes(all);
+  return { all, entries: [...new Set(files)] };
+}
+
+function parseText(file: string, raw: string, problems: Problems): Document {
+  const source = { path: file, text: raw.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n') };
+  if (raw.includes('\0')) {
+    problems.error(
+      { source: { path: file, text: '' }, start: 0, end: 0 },
+      'This file is UTF-16, or is not text. Save it as UTF-8.',
+    );
+    problems.throwErrors();
+  }
+  return parse(source, problems);
+}
+
+function suggestFile(missing: readonly string[], system: FileSystem): string {
+  const name = path.basename(missing[0] ?? '');
+  const present = missing.flatMap((file) => system.list(path.dirname(file)));
+  const completed = `${name}.thrift`;
+  const others = present.filter((other) => other !== name);
+  return didYouMean(others.includes(completed) ? completed : name, others);
+}
+
+/** Case is ignored, since the output must also fit the file systems of macOS and Windows. */
+function separateNamesakes(files: readonly IdlFile[]): void {
+  const groups = new Map<string, IdlFile[]>();
+  for (const file of files) {
+    const key = file.id.toLowerCase();
+    groups.set(key, [...(groups.get(key) ?? []), file]);
+  }
+  const taken = new Set<string>();
+  for (const group of groups.values()) {
+    const folders = group.map((file) => path.resolve(file.path, '..').split(path.sep));
+    const first = folders[0] ?? [];
+    const fork = first.findIndex((part, index) => folders.some((other) => other[index] !== part));
+    group.forEach((file, index) => {
+      const own = folders[index]?.slice(fork < 0 ? first.length : fork) ?? [];
+      file.id = distinctName([...own, file.id].join('/'), (id) => taken.has(id.toLowerCase()));
+      taken.add(file.id.toLowerCase());
+    });
+  }
+}

@@ -1,0 +1,72 @@
+import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
+import { checkOptions, defineModule, strictOptions, type DefinedModule } from '#interface';
+import { compile, compileText, type Compilation } from './compile.js';
+import { moduleSchema, type Definition, type IdlModule } from './model.js';
+
+export interface LoadIdlOptions {
+  /** Where to look for an include that is not beside the file that names it. Default: nowhere. */
+  readonly includeDirs?: readonly string[];
+}
+
+/** What the generated module of an IDL file exports: services, exceptions, enums and constants. */
+export interface LoadedIdl {
+  readonly [name: string]: unknown;
+  /** The same for each included file, under the name that its generated module would have. */
+  readonly $includes: Readonly<Record<string, LoadedIdl>>;
+}
+
+const optionsRule = strictOptions({ includeDirs: z.array(z.string()).optional() });
+
+/**
+ * Reads an IDL file now, with no build step. Throws an `IdlError` that shows all its mistakes.
+ * Each call makes its own exception classes, so load a file once and share the result.
+ */
+export function loadIdl<Exports extends object = LoadedIdl>(
+  file: string | URL,
+  options: LoadIdlOptions = {},
+): Exports {
+  const { includeDirs } = checkOptions('loadIdl', optionsRule, options);
+  const path = file instanceof URL ? fileURLToPath(file) : file;
+  if (typeof path !== 'string' || path.includes('\n')) {
+    throw new TypeError('loadIdl: expected the path of a .thrift file, as a string or a URL');
+  }
+  return instantiate(compile([path], includeDirs)) as Exports;
+}
+
+/** `loadIdl` for a text named `main.thrift`, which may include `others` by their keys. */
+export function loadIdlText(text: string, others: Record<string, string> = {}): LoadedIdl {
+  return instantiate(compileText(text, others));
+}
+
+/** The exports of the last module, which is the entry where there is only one. */
+export function instantiate({ modules }: Compilation): LoadedIdl {
+  const loaded = new Map<IdlModule, { runtime: DefinedModule; exports: LoadedIdl }>();
+  let exports: LoadedIdl = { $includes: {} };
+  for (const module of modules) {
+    const includes = module.includes.map((item) => ({ id: item.id, ...loaded.get(item)! }));
+    const runtime = defineModule(
+      moduleSchema(module),
+      includes.map((item) => item.runtime),
+    );
+    const values = module.definitions.map((item) => [item.exportName, valueOf(item, runtime)]);
+    exports = Object.defineProperty(
+      Object.fromEntries(values.filter(([, value]) => value !== undefined)) as LoadedIdl,
+      '$includes',
+      { value: Object.fromEntries(includes.map((item) => [item.id, item.exports])) },
+    );
+    loaded.set(module, { runtime, exports });
+  }
+  return exports;
+}
+
+/** Undefined for what is only a type. */
+function valueOf(definition: Definition, runtime: DefinedModule): unknown {
+  if (definition.kind === 'typedef') return undefined;
+  if (definition.kind === 'const') return runtime.constant(definition.value, definition.type);
+  if (definition.kind === 'service') return runtime.service(definition.key);
+  const { schema } = definition;
+  if (schema.kind === 'exception') return runtime.exception(definition.key);
+  if (schema.kind !== 'enum') return undefined;
+  return Object.fromEntries(schema.members.map(({ name, value }) => [name, value]));
+}

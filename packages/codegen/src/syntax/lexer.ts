@@ -1,0 +1,110 @@
+import type { Problems, Source } from '../problems.js';
+import type { Name } from './ast.js';
+
+export interface Token extends Name {
+  /** An `invalid` token has been reported already. */
+  readonly kind: 'word' | 'integer' | 'double' | 'string' | 'symbol' | 'invalid' | 'end';
+  /** The doc comment just before it. */
+  readonly doc: string | undefined;
+  readonly startsLine: boolean;
+}
+
+const BLANK = /\s+|(?:\/\/|#)[^\n]*/y;
+const PATTERNS = [
+  ['word', /[A-Za-z_][\w.]*/y],
+  ['symbol', /[:;,{}()=<>[\]*&]/y],
+  ['double', /[+-]?(?:\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+)/y],
+  ['integer', /[+-]?(?:0x[\da-fA-F]+|0b[01]+|\d+)/y],
+] as const;
+const FOREIGN = /[^\s\w:;,{}()=<>[\]*&"'#/]+\w*|./suy;
+const ESCAPES = new Map(
+  Object.entries({ n: '\n', r: '\r', t: '\t', '"': '"', "'": "'", '\\': '\\' }),
+);
+
+/** Gives the next token of `source` on each call, and at last `end` for ever. */
+export function tokenize(source: Source, problems: Problems): () => Token {
+  const { text } = source;
+  let position = 0;
+  const fail = (start: number, end: number, message: string): void =>
+    problems.error({ source, start, end }, message);
+  const take = (pattern: RegExp): string | undefined => {
+    pattern.lastIndex = position;
+    const match = pattern.exec(text)?.[0];
+    position += match?.length ?? 0;
+    return match;
+  };
+
+  function blockComment(): string {
+    const start = position;
+    const close = text.indexOf('*/', start + 2);
+    if (close < 0) fail(start, start + 2, 'This comment is never closed. Add "*/".');
+    position = close < 0 ? text.length : close + 2;
+    return text.slice(start + 2, position - 2);
+  }
+
+  function stringLiteral(): [Token['kind'], string] {
+    const start = position;
+    const quote = text[position++];
+    let value = '';
+    for (; position < text.length && text[position] !== '\n'; position++) {
+      const char = text.charAt(position);
+      if (char === quote) {
+        position++;
+        return ['string', value];
+      }
+      const escaped = char === '\\' ? ESCAPES.get(text.charAt(position + 1)) : undefined;
+      if (escaped) position++;
+      else if (char === '\\') {
+        fail(position, position + 2, 'Unknown escape. Write \\\\ for a backslash.');
+      } else if (char === '\ufffd') {
+        fail(start, position + 1, 'This string is not valid UTF-8. Save the file as UTF-8.');
+      }
+      value += escaped ?? char;
+    }
+    fail(start, position, `This string is not closed on its line. Add ${quote}.`);
+    return ['invalid', value];
+  }
+
+  function scan(): [Token['kind'], string] {
+    const start = position;
+    if (position >= text.length) return ['end', ''];
+    if (text[position] === '"' || text[position] === "'") return stringLiteral();
+    for (const [kind, pattern] of PATTERNS) {
+      const match = take(pattern);
+      if (match) return [kind, match];
+    }
+    const found = take(FOREIGN) ?? '';
+    const hint = /^[‘’“”]/.test(found) ? ' Use straight quotes.' : '';
+    fail(start, position, `Unexpected character "${[...found.slice(0, 2)][0]}".${hint}`);
+    return ['invalid', found];
+  }
+
+  return () => {
+    let doc: string | undefined;
+    let startsLine = position === 0;
+    for (;;) {
+      const isBlock = text.startsWith('/*', position);
+      const skipped = isBlock ? blockComment() : take(BLANK);
+      if (skipped === undefined) break;
+      if (isBlock && skipped.startsWith('*')) doc = docText(skipped) || doc;
+      startsLine ||= skipped.includes('\n');
+    }
+    const start = position;
+    const [kind, value] = scan();
+    return { kind, text: value, source, start, end: position, doc, startsLine };
+  };
+}
+
+/** The text of a doc comment without its stars and its common indentation. */
+function docText(comment: string): string {
+  if (/^\*+$/.test(comment)) return '';
+  const [first = '', ...others] = comment.split('\n').map((line) => line.trimEnd());
+  const starred = others.every((line) => /^\s*(\*|$)/.test(line));
+  const lines = starred ? others.map((line) => line.replace(/^\s*(\*+$|\*)/, '')) : others;
+  const indent = lines.reduce(
+    (least, line) => (line ? Math.min(least, line.search(/\S/)) : least),
+    Infinity,
+  );
+  const head = first.replace(/^\*+/, '');
+  return [head, ...lines.map((line) => line.slice(indent))].join('\n').trim();
+}
