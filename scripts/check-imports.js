@@ -1,0 +1,89 @@
+// Checks which package may import which: `node scripts/check-imports.js [PACKAGES_FOLDER]`.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import ts from 'typescript';
+
+/** A package may import only from the rows above its own. */
+const ROWS = [
+  ['interface'],
+  ['wire'],
+  ['codegen'],
+  ['apache'],
+  ['registry'],
+  ['server', 'client', 'election'],
+  ['telemetry'],
+  ['console'],
+  ['cli'],
+];
+/** What a running service loads must not bring the tools with it. */
+const RUNTIME = ['registry', 'server', 'client', 'election'];
+const TOOLS = ['codegen', 'apache'];
+/** The one folder that imports the ZooKeeper client, and owns its workarounds. */
+const ZOOKEEPER_FOLDER = /^registry\/src\/(.+\/)?zookeeper\//;
+
+const rowOf = (name) => ROWS.findIndex((row) => row.includes(name));
+
+function specifierOf(node) {
+  if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node)) return node.moduleSpecifier;
+  if (ts.isImportTypeNode(node)) return node.argument.literal;
+  const loads = /^(import|require|createRequire\(.*\))$/s;
+  if (ts.isCallExpression(node) && loads.test(node.expression.getText())) return node.arguments[0];
+}
+
+function importsOf(file) {
+  const source = ts.createSourceFile(
+    file,
+    readFileSync(file, 'utf8'),
+    ts.ScriptTarget.Latest,
+    true,
+  );
+  const found = [];
+  (function visit(node) {
+    const specifier = specifierOf(node);
+    if (specifier && ts.isStringLiteralLike(specifier)) {
+      const { line } = source.getLineAndCharacterOfPosition(specifier.getStart());
+      found.push({ specifier: specifier.text, line: line + 1 });
+    }
+    ts.forEachChild(node, visit);
+  })(source);
+  return found;
+}
+
+/** Why `file`, a path inside the packages' folder, may not import `specifier`. */
+function objection(file, specifier) {
+  const [owner] = file.split('/');
+  if (specifier.startsWith('.')) {
+    const [target] = join(dirname(file), specifier).split(sep);
+    if (target !== owner) return 'a relative import must stay inside its package';
+  } else if (/^@?thriftkeeper(\/|$)/.test(specifier)) {
+    return 'import a sibling as "#name"';
+  } else if (specifier.startsWith('#')) {
+    const target = specifier.slice(1);
+    if (rowOf(target) < 0) return 'there is no such package';
+    if (rowOf(target) >= rowOf(owner)) return `${target} is not in a row above ${owner}`;
+    if (RUNTIME.includes(owner) && TOOLS.includes(target)) {
+      return `${owner} must load without ${target}`;
+    }
+  } else if (/^node-zookeeper-client(\/|$)/.test(specifier) && !ZOOKEEPER_FOLDER.test(file)) {
+    return "only the registry's zookeeper/ folder may use it";
+  }
+}
+
+const packages = resolve(process.argv[2] ?? join(import.meta.dirname, '../packages'));
+const problems = [];
+for (const name of readdirSync(packages)) {
+  const sources = join(packages, name, 'src');
+  if (!existsSync(sources)) continue;
+  if (rowOf(name) < 0) problems.push(`${name}: this package has no row in check-imports.js`);
+  for (const entry of readdirSync(sources, { recursive: true })) {
+    if (!/\.[cm]?[jt]sx?$/.test(entry)) continue;
+    const path = join(sources, entry);
+    const file = relative(packages, path).replaceAll(sep, '/');
+    for (const { specifier, line } of importsOf(path)) {
+      const why = objection(file, specifier);
+      if (why) problems.push(`${file}:${line}: imports "${specifier}": ${why}`);
+    }
+  }
+}
+for (const problem of problems) console.error(problem);
+process.exitCode = problems.length > 0 ? 1 : 0;
