@@ -1,1 +1,17 @@
-export {};
+export * from './connect-registry.js';
+export { unreachableError, untilConnected, type RegistryLease } from './connection.js';
+export * from './folder-mirror.js';
+export * from './instances/instance-nodes.js';
+export * from './instances/instance.js';
+export * from './instances/provider-node.js';
+export * from './instances/watch-instances.js';
+export * from './keep-node.js';
+export * from './layouts/layout-option.js';
+export * from './layouts/layout.js';
+export * from './paths.js';
+export * from './read-json.js';
+export * from './registry-address.js';
+export * from './store/limits.js';
+export * from './store/memory-store.js';
+export * from './store/store.js';
+export * from './within.js';

@@ -70,6 +70,8 @@ export interface Store {
   readonly sessionTimeoutMs: number;
   /** This machine's address on its connection to the store, where there is one. */
   readonly localAddress: string | undefined;
+  /** Why the store is disconnected, for error messages, where it knows. */
+  readonly problem?: string | undefined;
 
   /** Calls `listener` after each change of `state` or `session`, until the result is called. */
   onState(listener: () => void): () => void;

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+
+/** What a server says about one of its services. */
+export interface InstanceRecord {
+  /** Of the server process. */
+  readonly id: string;
+  readonly service: string;
+  readonly group: string;
+  readonly app: string;
+  readonly host: string;
+  readonly port: number;
+  readonly zone?: string | undefined;
+  readonly version?: string | undefined;
+  readonly weight: number;
+  readonly workers: number;
+  /** The version of our THeader extensions. */
+  readonly protocol: number;
+  readonly tls: boolean;
+  readonly startedAt: number;
+  readonly methods: readonly string[];
+  readonly metadata: Readonly<Record<string, string>>;
+}
+
+/** What a client knows of an instance, ours or another stack's. */
+export interface Instance {
+  readonly host: string;
+  readonly port: number;
+  readonly weight: number;
+  readonly id?: string;
+  readonly app?: string;
+  readonly zone?: string;
+  readonly version?: string;
+  readonly workers?: number;
+  /** Set only for instances of this framework. */
+  readonly protocol?: number;
+  readonly tls?: boolean;
+  readonly startedAt?: number;
+  readonly metadata?: Readonly<Record<string, string>>;
+}
+
+export const DEFAULT_WEIGHT = 100;
+
+export const portRule = z.int().min(1).max(65535);
+
+/** Drops the fields that it does not know. */
+export const instanceRule: z.ZodType<Instance> = z.object({
+  host: z
+    .string()
+    .trim()
+    .regex(/^[\w.:%-]+$/, 'expected a host name or an IP address'),
+  port: portRule,
+  weight: z.number().nonnegative().default(DEFAULT_WEIGHT),
+  id: z.string().optional(),
+  app: z.string().optional(),
+  zone: z.string().optional(),
+  version: z.string().optional(),
+  workers: z.int().positive().optional(),
+  protocol: z.int().optional(),
+  tls: z.boolean().optional(),
+  startedAt: z.number().optional(),
+  metadata: z.record(z.string(), z.string()).optional(),
+});

@@ -1,0 +1,52 @@
+/** The folder that holds a service's instance nodes. */
+export interface LayoutFolder {
+  readonly path: string;
+  /** The port of every instance, for a layout whose nodes carry none. */
+  readonly port?: number;
+}
+
+/** What a layout makes of a node. */
+export interface LayoutInstance {
+  /** A name or an IP address, without brackets. */
+  readonly host: string;
+  readonly port: number;
+  /** Its share of calls. Default 100, as for our own instances. */
+  readonly weight?: number;
+  readonly zone?: string;
+  readonly version?: string;
+  readonly tls?: boolean;
+  readonly metadata?: Readonly<Record<string, string>>;
+}
+
+/** A server of ours that is to be written in a layout. */
+export interface AnnouncedInstance {
+  /** Different for each server process. */
+  readonly id: string;
+  readonly host: string;
+  readonly port: number;
+  /** False when the system chose the port, so that nobody can know it beforehand. */
+  readonly fixedPort: boolean;
+  readonly weight: number;
+  readonly tls: boolean;
+  /** In ms, on the scale of `Date.now()`. */
+  readonly startedAt: number;
+  readonly metadata: Readonly<Record<string, string>>;
+}
+
+/** How another stack writes an instance as an ephemeral node. Pass your own as a layout's `kind`. */
+export interface Layout {
+  /** What its servers usually speak. Default `'buffered'`, as Java's `TThreadPoolServer` does. */
+  readonly transport?: 'framed' | 'buffered';
+  /** Default `'binary'`. */
+  readonly protocol?: 'binary' | 'compact';
+  /**
+   * Reads one child of the folder. Throw for one that is junk or out of service: it is skipped, and
+   * the message is logged once. Give `undefined` for one that is not meant to be an instance.
+   */
+  read(node: { name: string; data: Buffer }, folder: LayoutFolder): LayoutInstance | undefined;
+  /** The node for a server of ours. Only `announce` needs it. Throw if there can be none. */
+  write?(
+    instance: AnnouncedInstance,
+    folder: LayoutFolder,
+  ): { name: string; data: string; sequential?: boolean };
+}

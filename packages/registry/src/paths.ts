@@ -1,0 +1,61 @@
+import { unescape } from 'node:querystring';
+
+/** Everything of ours is below this node. */
+export const ROOT_PATH = '/thriftkeeper';
+
+/** The `format` that this release writes into its nodes. */
+export const NODE_FORMAT = 1;
+
+/** Any text as one node name, in printable ASCII. Ordinary names stay as they are. */
+export function encodeName(text: string): string {
+  if (text === '') return '%';
+  return text.replace(/^\.\.?$|[^\w.:@-]+/g, (unsafe) =>
+    Buffer.from(unsafe).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+}
+
+/** The reverse of `encodeName`. It accepts any name, also one that was made by hand. */
+export function decodeName(name: string): string {
+  return name === '%' ? '' : unescape(name);
+}
+
+/** The path of a child, given its node name as the store has it. */
+export function childPath(folder: string, name: string): string {
+  return folder === '/' ? `/${name}` : `${folder}/${name}`;
+}
+
+export function parentPath(path: string): string {
+  return path.slice(0, path.lastIndexOf('/')) || '/';
+}
+
+export function nodeName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+const named = (folder: string, text: string): string => `${folder}/${encodeName(text)}`;
+
+/** The tree under `/thriftkeeper`. Every argument is plain text, and is encoded here. */
+export const paths = {
+  groups: `${ROOT_PATH}/groups`,
+  group: (group: string): string => named(paths.groups, group),
+
+  services: (group: string): string => `${paths.group(group)}/services`,
+  service: (group: string, service: string): string => named(paths.services(group), service),
+  providers: (group: string, service: string): string =>
+    `${paths.service(group, service)}/providers`,
+  consumers: (group: string, service: string): string =>
+    `${paths.service(group, service)}/consumers`,
+  policy: (group: string, service: string): string => `${paths.service(group, service)}/policy`,
+
+  apps: (group: string): string => `${paths.group(group)}/apps`,
+  app: (group: string, app: string): string => named(paths.apps(group), app),
+
+  users: `${ROOT_PATH}/users`,
+  user: (name: string): string => named(paths.users, name),
+  monitors: `${ROOT_PATH}/monitors`,
+  monitor: (name: string): string => named(paths.monitors, name),
+  elections: `${ROOT_PATH}/elections`,
+  election: (name: string): string => named(paths.elections, name),
+  jobs: `${ROOT_PATH}/jobs`,
+  job: (name: string): string => named(paths.jobs, name),
+};
