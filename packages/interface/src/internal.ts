@@ -11,3 +11,6 @@ export * from './rpc-error.js';
 export * from './schema.js';
 export * from './service.js';
 export * from './suggest.js';
+export * from './introspection.js';
+export * from './default-app.js';
+export * from './within.js';

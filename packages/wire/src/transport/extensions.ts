@@ -1,0 +1,74 @@
+/** What this framework adds to THeader. docs/protocol.md is the specification. */
+import type { Metadata } from '#interface';
+import { beginHeaderFrame, endFrame } from './envelope.js';
+import { encodeHeaderBlock, type HeaderEntries } from './header-block.js';
+import type { Outbox } from './outbox.js';
+
+export const EXTENSIONS_VERSION = 1;
+
+/** Every header of ours starts with this, and no user's metadata may. */
+export const RESERVED_PREFIX = 'tk-';
+
+export const Header = {
+  /** On a request: the newest version of the extensions that the caller speaks. */
+  version: 'tk-v',
+  timeout: 'tk-timeout',
+  key: 'tk-key',
+  range: 'tk-range',
+  app: 'tk-app',
+  /** 24 hex digits. With a call's sequence id they make its trace id, at no cost for each call. */
+  caller: 'tk-caller',
+  trace: 'tk-trace',
+  code: 'tk-code',
+  executed: 'tk-executed',
+  /** Names the kind of a frame that has no payload. */
+  control: 'tk-control',
+  instance: 'tk-instance',
+  worker: 'tk-worker',
+  workers: 'tk-workers',
+  maxBytes: 'tk-max-bytes',
+} as const;
+
+export type Control = 'hello' | 'ping' | 'pong' | 'cancel' | 'drain' | 'drained';
+
+export function sendControl(
+  outbox: Outbox,
+  control: Control,
+  entries: HeaderEntries = {},
+  seqId = 0,
+): void {
+  const block = encodeHeaderBlock('binary', { [Header.control]: control, ...entries });
+  const writer = outbox.begin();
+  const start = writer.pos;
+  beginHeaderFrame(writer, seqId, block);
+  endFrame(writer, start);
+  outbox.commit();
+}
+
+/** A header that holds a positive number. Anything else counts as not sent. */
+export function numberIn(entries: HeaderEntries, name: string): number | undefined {
+  const value = Number(entries[name]);
+  return value > 0 && value < Infinity ? value : undefined;
+}
+
+/** The user's part of a request's headers. */
+export function metadataIn(entries: HeaderEntries): Metadata {
+  return Object.fromEntries(
+    Object.entries(entries).filter(([name]) => !name.startsWith(RESERVED_PREFIX)),
+  );
+}
+
+/** The id that both ends give a request, if its headers say: W3C's, a parent's, or the caller's. */
+export function traceIdIn(entries: HeaderEntries, seqId: number): string | undefined {
+  const caller = entries[Header.caller];
+  const id =
+    entries.traceparent?.slice(3, 35) ??
+    entries[Header.trace] ??
+    `${caller}${(seqId >>> 0).toString(16).padStart(8, '0')}`;
+  return /^[0-9a-f]{32}$/.test(id) ? id : undefined;
+}
+
+/** Both ends report the same calls to monitors: one in 128, chosen by the sequence id. */
+export function isSampled(seqId: number): boolean {
+  return (seqId & 127) === 0;
+}
