@@ -77,9 +77,19 @@ export class ConstantEvaluator {
     }
     const [prefix, member] = splitName(at.text);
     const target = this.#types.definitionOf(type)?.node;
-    const owner = this.#enumNamed({ ...at, text: prefix }, scope) ?? impliedEnum(prefix, target);
+    let owner = this.#enumNamed({ ...at, text: prefix }, scope) ?? impliedEnum(prefix, target);
     if (!owner) return scope.reportUnknown('constant', 'constants', at, ['true', 'false']);
-    if (target && target !== owner) return this.#mismatch({ kind: 'named', at }, type);
+    if (target && target !== owner) {
+      // Apache's compiler looks only at the member's name, and its own tests rely on that.
+      if (target.kind !== 'enum' || !this.#membersOf(target).has(member)) {
+        return this.#mismatch({ kind: 'named', at }, type);
+      }
+      this.#problems.warn(
+        at,
+        `This names another enum. It is read as ${typeText(type)}.${member}.`,
+      );
+      owner = target;
+    }
     const value = this.#membersOf(owner).get(member);
     if (value !== undefined) {
       return this.#literal({ kind: 'integer', at, value: BigInt(value) }, type, scope);

@@ -1,0 +1,8 @@
+import type { Command } from 'commander';
+import { gen } from './gen.js';
+
+/** In the order of `--help`. Each imports what is heavy inside its action, so all start fast. */
+export const commands: readonly ((program: Command) => void)[] = [
+  // Working with IDL
+  gen,
+];

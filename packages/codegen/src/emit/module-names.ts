@@ -1,0 +1,103 @@
+import path from 'node:path';
+import type { BaseType, TypeRef } from '#interface';
+import { distinctName } from '../check/js-names.js';
+import type { IdlModule } from '../model.js';
+import type { Catalog } from './catalog.js';
+import { quote } from './source-text.js';
+
+/** `decoded` is what a reader gets; `input` is all that a writer takes. */
+export type Direction = 'decoded' | 'input';
+
+const BASE_TYPES: Record<BaseType, string> = {
+  bool: 'boolean',
+  i8: 'number',
+  i16: 'number',
+  i32: 'number',
+  double: 'number',
+  i64: 'bigint',
+  string: 'string',
+  uuid: 'string',
+  binary: 'Uint8Array',
+};
+
+/** The types inside our namespaces, which hide a definition of the same name there. */
+const NESTED_TYPES = new Set(['Input', 'Client', 'Handlers']);
+
+/**
+ * How one output file refers to things, and so what it must import. Its own names all hold a `$`,
+ * which no IDL name can.
+ */
+export class ModuleNames {
+  readonly catalog: Catalog;
+  readonly #module: IdlModule;
+  readonly #exports: ReadonlySet<string>;
+  readonly #imports = new Map<IdlModule, string>();
+  readonly #hidden = new Set<string>();
+  #usesRuntime = false;
+
+  constructor(module: IdlModule, catalog: Catalog) {
+    this.#module = module;
+    this.catalog = catalog;
+    this.#exports = new Set(module.definitions.map((definition) => definition.exportName));
+  }
+
+  /** The imports and aliases for all names given out so far. */
+  preamble(extension: string): string[] {
+    const imports = [...this.#imports].map(([{ id }, alias]) => {
+      const file = path.posix.relative(path.posix.dirname(`/${this.#module.id}`), `/${id}`);
+      const specifier = `${file.startsWith('../') ? '' : './'}${file}${extension}`;
+      return `import * as ${alias} from ${quote(specifier)};`;
+    });
+    if (this.#usesRuntime) imports.unshift(`import * as $ from 'thriftkeeper/interface';`);
+    return [imports.join('\n'), ...[...this.#hidden].map((name) => `type ${name}$ = ${name};`)];
+  }
+
+  runtime(name: string): string {
+    this.#usesRuntime = true;
+    return `$.${name}`;
+  }
+
+  global(name: string): string {
+    return this.#exports.has(name) ? `globalThis.${name}` : name;
+  }
+
+  exportOf(module: IdlModule, name: string): string {
+    if (module === this.#module) return name;
+    let alias = this.#imports.get(module);
+    if (!alias) {
+      const taken = new Set(this.#imports.values());
+      alias = distinctName(`$${module.id.replace(/\W/g, '_')}`, (name) => taken.has(name));
+      this.#imports.set(module, alias);
+    }
+    return `${alias}.${name}`;
+  }
+
+  definition(key: string): string {
+    const { module, definition } = this.catalog.get(key);
+    return this.exportOf(module, definition.exportName);
+  }
+
+  type(type: TypeRef, direction: Direction): string {
+    const isInput = direction === 'input';
+    if (type === 'i64' && isInput) return 'bigint | number';
+    if (type === 'binary') return this.global(BASE_TYPES.binary);
+    if (typeof type === 'string') return BASE_TYPES[type];
+    if ('ref' in type) {
+      const name = this.definition(type.ref);
+      if (isInput && this.catalog.hasInput(type)) return `${name}.Input`;
+      if (!NESTED_TYPES.has(name)) return name;
+      this.#hidden.add(name);
+      return `${name}$`;
+    }
+    if ('list' in type) {
+      const element = this.type(type.list, direction);
+      if (!isInput) return `${element}[]`;
+      return /^(readonly|bigint) /.test(element)
+        ? `readonly (${element})[]`
+        : `readonly ${element}[]`;
+    }
+    const [container, elements] = 'set' in type ? ['Set', [type.set]] : ['Map', type.map];
+    const parameters = elements.map((element) => this.type(element, direction)).join(', ');
+    return `${this.global(isInput ? `Readonly${container}` : container)}<${parameters}>`;
+  }
+}
