@@ -53,8 +53,10 @@ function importsOf(file) {
 function objection(file, specifier) {
   const [owner] = file.split('/');
   if (specifier.startsWith('.')) {
-    const [target] = join(dirname(file), specifier).split(sep);
-    if (target !== owner) return 'a relative import must stay inside its package';
+    const target = join(dirname(file), specifier);
+    // The project's manifest ships with the packages, and holds the version.
+    if (target === join('..', 'package.json')) return undefined;
+    if (target.split(sep)[0] !== owner) return 'a relative import must stay inside its package';
   } else if (/^@?thriftkeeper(\/|$)/.test(specifier)) {
     return 'import a sibling as "#name"';
   } else if (specifier.startsWith('#')) {

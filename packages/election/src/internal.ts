@@ -1,1 +1,2 @@
-export {};
+export * from './index.js';
+export { readElections, readJobs } from './status.js';

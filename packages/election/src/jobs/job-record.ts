@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { errorText } from '#interface';
+import { NODE_FORMAT, paths, readJson, type Store } from '#registry';
+
+const time = z.int().min(0).max(8.64e15);
+
+const runRule = z.looseObject({
+  scheduledAt: time,
+  startedAt: time,
+  instance: z.string(),
+  token: z.string().regex(/^\d+$/),
+  outcome: z.enum(['running', 'succeeded', 'failed']),
+  durationMs: z.number().optional(),
+  error: z.string().optional(),
+});
+
+const recordRule = z.looseObject({
+  format: z.literal(NODE_FORMAT),
+  cron: z.string(),
+  timezone: z.string(),
+  /** No tick up to this time may start any more. It never goes back. */
+  claimedThrough: time,
+  lastRun: runRule.optional(),
+});
+
+export type StoredRun = z.infer<typeof runRule>;
+export type JobRecord = z.infer<typeof recordRule>;
+
+/** The folder of the election that picks a job's master. */
+export function candidatesPath(name: string): string {
+  return `${paths.job(name)}/candidates`;
+}
+
+/** What a job's node holds, with the version to claim against. It is empty until a master writes. */
+export async function readJobRecord(
+  store: Store,
+  name: string,
+): Promise<{ record: JobRecord | undefined; version: number }> {
+  const path = paths.job(name);
+  const node = await store.get(path);
+  if (!node?.data.length) return { record: undefined, version: node?.version ?? 0 };
+  try {
+    return { record: readJson(recordRule, node.data), version: node.version };
+  } catch (cause) {
+    throw new Error(
+      `The record at ${path} is unreadable: ${errorText(cause)}. ` +
+        'If no newer release wrote it, set its data to nothing to start afresh.',
+      { cause },
+    );
+  }
+}
+
+export async function writeJobRecord(
+  store: Store,
+  name: string,
+  record: JobRecord,
+  version: number,
+): Promise<void> {
+  await store.set(paths.job(name), Buffer.from(JSON.stringify(record)), version);
+}

@@ -1,0 +1,190 @@
+import { errorText, within, type Logger } from '#interface';
+import { isStoreError, NODE_FORMAT, type Store } from '#registry';
+import { Candidacy } from '../candidacy.js';
+import { StepLoop } from '../step-loop.js';
+import type { Term } from '../tenure.js';
+import {
+  candidatesPath,
+  readJobRecord,
+  writeJobRecord,
+  type JobRecord,
+  type StoredRun,
+} from './job-record.js';
+import type { Schedule } from './schedule.js';
+
+/** Timers do not follow the wall clock, so a long wait is cut up to notice when that is set. */
+const MAX_SLEEP_MS = 60_000;
+/** A stored error is for a glance. The log has all of it. */
+const MAX_ERROR_CHARS = 1000;
+
+export interface JobContext {
+  /** The tick that this run is for. It is the same on every instance, so it can key the work. */
+  readonly scheduledAt: Date;
+  /** The master's fencing token. */
+  readonly token: bigint;
+  /** Aborts when this instance stops being master, or the job is closed. */
+  readonly signal: AbortSignal;
+}
+
+export interface JobRunnerOptions {
+  readonly store: Store;
+  readonly name: string;
+  readonly id: string;
+  readonly schedule: Schedule;
+  readonly missed: 'run' | 'skip';
+  readonly run: (context: JobContext) => unknown;
+  readonly logger: Logger;
+}
+
+type Activity =
+  | { readonly name: 'waiting' }
+  /** The claim was sent, and its answer may have been lost. The run has not begun. */
+  | { readonly name: 'claiming'; readonly run: StoredRun }
+  | { readonly name: 'running'; readonly controller: AbortController }
+  /** The run has ended, and its outcome is not stored yet. */
+  | { readonly name: 'recording'; readonly run: StoredRun };
+
+const isSameRun = (a: StoredRun | undefined, b: StoredRun): boolean =>
+  a?.scheduledAt === b.scheduledAt && a.token === b.token;
+
+/** While this instance is a job's master, claims each tick and runs it. */
+export class JobRunner {
+  readonly #options: JobRunnerOptions;
+  readonly #title: string;
+  readonly #candidacy: Candidacy;
+  readonly #loop: StepLoop;
+  #state: 'open' | 'closing' = 'open';
+  #activity: Activity = { name: 'waiting' };
+  /** Since when this instance could have started a run. A tick before that was missed. */
+  #readySince = 0;
+
+  constructor(options: JobRunnerOptions) {
+    const { store, name, id, logger } = options;
+    this.#options = options;
+    this.#title = `job "${name}"`;
+    this.#loop = new StepLoop(
+      () => this.#step(),
+      (error, isFirst) => this.#report(error, isFirst),
+    );
+    this.#candidacy = new Candidacy({
+      store,
+      id,
+      logger,
+      folder: candidatesPath(name),
+      title: this.#title,
+      onElected: () => {
+        this.#readySince = Date.now();
+        void this.#loop.wake();
+      },
+    });
+  }
+
+  start(): Promise<void> {
+    return this.#candidacy.enter();
+  }
+
+  /** Stays master while a run winds down, so that the next one does not start beside it. */
+  async close(timeoutMs: number): Promise<void> {
+    this.#state = 'closing';
+    if (this.#activity.name === 'running') {
+      this.#activity.controller.abort(new Error(`The ${this.#title} was closed.`));
+    }
+    if (!(await within(timeoutMs, this.#loop.wake())) && this.#activity.name === 'running') {
+      this.#options.logger.warn(`Handing over ${this.#title}, whose run ignores its signal.`);
+    }
+    this.#loop.stop();
+    await this.#candidacy.leave();
+  }
+
+  async #step(): Promise<number> {
+    const { store, name, schedule, missed, id } = this.#options;
+    if (store.state === 'closed') return Infinity;
+    if (this.#activity.name === 'recording') await this.#recordOutcome(this.#activity.run);
+    if (!this.#mayClaim()) return Infinity;
+
+    const { record, version } = await readJobRecord(store, name);
+    // Asked after the read: a later master's claim then makes our version stale.
+    const term = this.#mayClaim();
+    if (!term) return Infinity;
+    const activity = this.#activity;
+    if (activity.name === 'claiming' && isSameRun(record?.lastRun, activity.run)) {
+      if (activity.run.token === String(term.token)) return this.#run(activity.run);
+    }
+
+    const now = Date.now();
+    const { cron, timezone } = schedule;
+    if (record?.cron !== cron || record.timezone !== timezone) {
+      // A schedule that is new has missed nothing.
+      const claimedThrough = Math.max(now, record?.claimedThrough ?? 0);
+      const adopted = { ...record, format: NODE_FORMAT, cron, timezone, claimedThrough } as const;
+      await writeJobRecord(store, name, adopted, version);
+      return 0;
+    }
+
+    const since = Math.max(record.claimedThrough, missed === 'skip' ? this.#readySince : 0);
+    const scheduledAt = schedule.latestBetween(since, now);
+    if (scheduledAt === undefined) {
+      return Math.min(schedule.after(Math.max(since, now)) - now, MAX_SLEEP_MS);
+    }
+    const token = String(term.token);
+    const run: StoredRun = { scheduledAt, startedAt: now, instance: id, token, outcome: 'running' };
+    const claimed: JobRecord = { ...record, claimedThrough: scheduledAt, lastRun: run };
+    this.#activity = { name: 'claiming', run };
+    await writeJobRecord(store, name, claimed, version);
+    return this.#run(run);
+  }
+
+  #mayClaim(): Term | undefined {
+    return this.#state === 'open' ? this.#candidacy.term : undefined;
+  }
+
+  /** Runs a tick that we have claimed, unless the term has ended since. */
+  async #run(run: StoredRun): Promise<number> {
+    const { logger } = this.#options;
+    const term = this.#candidacy.term;
+    const scheduledAt = new Date(run.scheduledAt);
+    const fields = { scheduledAt: scheduledAt.toISOString() };
+    if (!term) {
+      this.#activity = { name: 'waiting' };
+      logger.warn(`A tick of ${this.#title} is lost: the term ended after its claim.`, fields);
+      return Infinity;
+    }
+
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(term.signal.reason);
+    term.signal.addEventListener('abort', abort);
+    this.#activity = { name: 'running', controller };
+    const began = performance.now();
+    let result: Pick<StoredRun, 'outcome' | 'error'> = { outcome: 'succeeded' };
+    try {
+      const { run: work } = this.#options;
+      await work({ scheduledAt, token: term.token, signal: controller.signal });
+    } catch (error) {
+      result = { outcome: 'failed', error: errorText(error).slice(0, MAX_ERROR_CHARS) };
+      const stack = error instanceof Error ? error.stack : undefined;
+      logger.error(`A run of ${this.#title} failed: ${errorText(error)}`, { ...fields, stack });
+    }
+    term.signal.removeEventListener('abort', abort);
+    const durationMs = Math.round(performance.now() - began);
+    this.#activity = { name: 'recording', run: { ...run, ...result, durationMs } };
+    this.#readySince = Date.now();
+    return 0;
+  }
+
+  async #recordOutcome(run: StoredRun): Promise<void> {
+    const { store, name } = this.#options;
+    const { record, version } = await readJobRecord(store, name);
+    // A later master's run is the last one now, and stays so.
+    if (record && isSameRun(record.lastRun, run)) {
+      await writeJobRecord(store, name, { ...record, lastRun: run }, version);
+    }
+    this.#activity = { name: 'waiting' };
+  }
+
+  #report(error: unknown, isFirst: boolean): void {
+    if (isStoreError(error, 'BAD_VERSION')) return;
+    this.#readySince = Date.now();
+    if (!isFirst || isStoreError(error, 'DISCONNECTED', 'CLOSED')) return;
+    this.#options.logger.error(`Cannot schedule ${this.#title}. ${errorText(error)}`);
+  }
+}

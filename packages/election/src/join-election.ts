@@ -1,0 +1,117 @@
+import { EventEmitter } from 'node:events';
+import { checkOptions, strictOptions } from '#interface';
+import { acquireRegistry, childPath, encodeName, folderRule, type RegistryLease } from '#registry';
+import { Candidacy, type CandidacyOptions } from './candidacy.js';
+import { readMaster, type Candidate } from './latch-queue.js';
+import {
+  memberRules,
+  nameRule,
+  rootOf,
+  rootRules,
+  type MemberOptions,
+  type RootOptions,
+} from './options.js';
+import type { Term } from './tenure.js';
+
+export interface ElectionOptions extends MemberOptions, RootOptions {
+  /** The folder of the candidates' nodes, such as a Java `LeaderLatch`'s. Default `ROOT/NAME`. */
+  readonly path?: string;
+}
+
+export interface ElectionEvents {
+  elected: [term: Term];
+  /** Follows each `elected`. The term's `signal.reason` says why it ended. */
+  deposed: [term: Term];
+}
+
+export interface Election extends EventEmitter<ElectionEvents>, AsyncDisposable {
+  /** This candidate's id. */
+  readonly id: string;
+  /** The current term, exactly while `isMaster()` is true. */
+  readonly term: Term | undefined;
+  /** True only while no other candidate can be master. Ask again after each `await`. */
+  isMaster(): boolean;
+  /** Reads who is first in the queue. */
+  master(): Promise<Candidate | undefined>;
+  /** Ends the term, if any, and hands over at once. It never rejects. */
+  close(): Promise<void>;
+}
+
+const electionRules = strictOptions({ ...memberRules, ...rootRules, path: folderRule.optional() });
+
+class JoinedElection extends EventEmitter<ElectionEvents> implements Election {
+  readonly id: string;
+  readonly #candidacy: Candidacy;
+  readonly #registry: RegistryLease;
+  readonly #folder: string;
+  #closed: Promise<void> | undefined;
+  #entered: Promise<unknown> = Promise.resolve();
+
+  constructor(registry: RegistryLease, options: Omit<CandidacyOptions, 'store' | 'onElected'>) {
+    super();
+    this.id = options.id;
+    this.#registry = registry;
+    this.#folder = options.folder;
+    this.#candidacy = new Candidacy({
+      ...options,
+      store: registry.store,
+      // A turn after `joinElection` has resolved, so that its caller has added listeners.
+      onElected: (term) => void this.#entered.then(() => setImmediate(() => this.#announce(term))),
+    });
+  }
+
+  get term(): Term | undefined {
+    return this.#candidacy.term;
+  }
+
+  isMaster(): boolean {
+    return this.term !== undefined;
+  }
+
+  master(): Promise<Candidate | undefined> {
+    return readMaster(this.#registry.store, this.#folder);
+  }
+
+  close(): Promise<void> {
+    // A listener of `deposed` may call this again before the assignment, which is harmless.
+    return (this.#closed ??= this.#candidacy.leave().then(() => this.#registry.release()));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  enter(): Promise<void> {
+    const entering = this.#candidacy.enter();
+    this.#entered = Promise.allSettled([entering]);
+    return entering;
+  }
+
+  #announce(term: Term): void {
+    if (this.term !== term) return;
+    term.signal.addEventListener('abort', () => this.emit('deposed', term));
+    this.emit('elected', term);
+  }
+}
+
+/** Stands for master of `name` until `close()`. A candidate that is alone is master on return. */
+export async function joinElection(name: string, options: ElectionOptions = {}): Promise<Election> {
+  checkOptions('joinElection: the name', nameRule, name);
+  const checked = checkOptions('joinElection', electionRules, options);
+  const { id, logger } = checked;
+  const folder = checked.path ?? childPath(rootOf(checked), encodeName(name));
+  const registry = await acquireRegistry(checked.registry, { logger });
+  const election = new JoinedElection(registry, {
+    folder,
+    id,
+    logger,
+    title: `election "${name}"`,
+  });
+  try {
+    await election.enter();
+    return election;
+  } catch (error) {
+    await registry.release();
+    throw error;
+  }
+}

@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { childPath, isStoreError, nodeName, type Store, type StoreErrorCode } from '#registry';
+
+/** A process that stands in an election. */
+export interface Candidate {
+  /** Its option `id`, or a Java `LeaderLatch`'s id. */
+  readonly id: string;
+  /** The fencing token that it has, or will have, as master. */
+  readonly token: bigint;
+}
+
+/** A node of ours in the queue. */
+export interface Place {
+  readonly name: string;
+  readonly path: string;
+  readonly session: string;
+  readonly token: bigint;
+}
+
+const LATCH = 'latch-';
+
+/** The names in the order in which Curator puts them: as text, by what follows `latch-`. */
+async function queuedNames(store: Store, folder: string): Promise<string[]> {
+  const number = (name: string): string => name.slice(name.lastIndexOf(LATCH));
+  const names = ((await store.children(folder)) ?? []).filter((name) => name.includes(LATCH));
+  return names.sort((a, b) => (number(a) < number(b) ? -1 : 1));
+}
+
+async function readCandidate(store: Store, path: string): Promise<Candidate | undefined> {
+  const node = await store.get(path);
+  return node && { id: node.data.toString(), token: node.createdOrder };
+}
+
+/** The master first, then those who wait, in order. */
+export async function readCandidates(store: Store, folder: string): Promise<Candidate[]> {
+  const names = await queuedNames(store, folder);
+  const read = await Promise.all(
+    names.map((name) => readCandidate(store, childPath(folder, name))),
+  );
+  return read.filter((candidate) => candidate !== undefined);
+}
+
+export async function readMaster(store: Store, folder: string): Promise<Candidate | undefined> {
+  for (const name of await queuedNames(store, folder)) {
+    const candidate = await readCandidate(store, childPath(folder, name));
+    if (candidate) return candidate;
+  }
+  return undefined;
+}
+
+/** One candidate's operations on the nodes of an election, which are those of a `LeaderLatch`. */
+export class LatchQueue {
+  readonly #store: Store;
+  readonly #folder: string;
+  readonly #id: string;
+  /** By this we know a node of ours whose name never reached us. */
+  readonly #prefix = `_c_${randomUUID()}-${LATCH}`;
+
+  constructor(store: Store, folder: string, id: string) {
+    this.#store = store;
+    this.#folder = folder;
+    this.#id = id;
+  }
+
+  /** Takes a place at the end. Gives `undefined` if that was lost again at once. */
+  async enter(): Promise<Place | undefined> {
+    const stem = childPath(this.#folder, this.#prefix);
+    const options = { ephemeral: true, sequential: true };
+    const path = await this.#store.create(stem, Buffer.from(this.#id), options);
+    const node = await this.#store.get(path);
+    if (node?.owner === undefined) return undefined;
+    return { name: nodeName(path), path, session: node.owner, token: node.createdOrder };
+  }
+
+  /** Deletes every node of ours but `place`, and gives the paths that remain, in order. */
+  async keepOnly(place: Place | undefined): Promise<string[]> {
+    const remaining: string[] = [];
+    for (const name of await queuedNames(this.#store, this.#folder)) {
+      const path = childPath(this.#folder, name);
+      if (name === place?.name || !name.startsWith(this.#prefix)) remaining.push(path);
+      else await this.#store.delete(path).catch(unless('NO_NODE'));
+    }
+    return remaining;
+  }
+
+  /**
+   * Whether a quorum agrees that `place` is still ours. A follower that is cut off answers reads,
+   * so this writes first, and then reads what is at least as new as the write.
+   *
+   * The write puts the folder's own data back. A write to our node would use up the watch of a
+   * Java successor, which does not set it again and would never take over.
+   */
+  async confirm(place: Place): Promise<boolean> {
+    const folder = await this.#store.get(this.#folder);
+    if (!folder) return false;
+    await this.#store.set(this.#folder, folder.data, folder.version);
+    const node = await this.#store.get(place.path);
+    return node?.owner === place.session;
+  }
+}
+
+function unless(code: StoreErrorCode): (error: unknown) => void {
+  return (error) => {
+    if (!isStoreError(error, code)) throw error;
+  };
+}
