@@ -4,3 +4,5 @@ export { loadIdl, loadIdlText, type LoadedIdl } from './load-idl.js';
 export { IdlError, type IdlProblem } from './problems.js';
 export { generate, type GenerateOptions } from './generate.js';
 export { watchIdl } from './watch-idl.js';
+export { compareIdl } from './compatibility.js';
+export { idlFilesAt } from './idl-files.js';

@@ -1,0 +1,191 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { FieldSchema, MethodSchema, TypeRef, TypeSchema } from '#interface';
+import { elementTypes, typeText } from './check/type-resolver.js';
+import type { Compilation } from './compile.js';
+import type { DeclaredService, Definition } from './model.js';
+
+export interface IdlChange {
+  readonly severity: 'breaking' | 'warning';
+  /** Such as `UserService.getUser.id`. */
+  readonly path: string;
+  readonly message: string;
+}
+
+/** The differences that matter to peers still built from `before`. Safe ones are not listed. */
+export function compareIdl(before: Compilation, after: Compilation): IdlChange[] {
+  const comparison = new Comparison(before, after);
+  for (const module of before.modules) {
+    const isEntry = before.entries.includes(module);
+    for (const definition of module.definitions) comparison.definition(definition, isEntry);
+  }
+  return comparison.changes;
+}
+
+/** Names are looked up among constants, or among all else. */
+const slot = ({ kind }: Definition, name: string): string =>
+  kind === 'const' ? `const ${name}` : name;
+
+class Comparison {
+  readonly changes: IdlChange[] = [];
+  readonly #successors = new Map<string, Definition | undefined>();
+
+  constructor(before: Compilation, after: Compilation) {
+    const byKey = new Map<string, Definition>();
+    const byName = new Map<string, Definition | undefined>();
+    for (const next of after.modules.flatMap((module) => module.definitions)) {
+      byKey.set(slot(next, next.key), next);
+      byName.set(slot(next, next.name), byName.has(slot(next, next.name)) ? undefined : next);
+    }
+    const isPair = before.entries.length === 1 && after.entries.length === 1;
+    for (const module of before.modules) {
+      const { id } = (isPair && module === before.entries[0] && after.entries[0]) || module;
+      for (const old of module.definitions) {
+        // File names do not travel, so a definition may move to another file.
+        const next = byKey.get(slot(old, `${id}.${old.name}`)) ?? byName.get(slot(old, old.name));
+        this.#successors.set(slot(old, old.key), next);
+      }
+    }
+  }
+
+  definition(old: Definition, mustStay: boolean): void {
+    const next = this.#successors.get(slot(old, old.key));
+    if (old.kind === 'typedef') return;
+    if (old.kind === 'const') {
+      if (next?.kind !== 'const') {
+        if (mustStay) this.#warn(old.name, 'the constant was removed');
+      } else if (
+        !this.#sameType(old.type, next.type) ||
+        !isDeepStrictEqual(old.value, next.value)
+      ) {
+        this.#warn(old.name, 'the constant changed');
+      }
+    } else if (old.kind === 'service' && next?.kind === 'service') {
+      this.#service(old.schema, next.schema);
+    } else if (old.kind === 'type' && next?.kind === 'type') this.#type(old.schema, next.schema);
+    else if (mustStay) this.#break(old.name, `the ${old.kind} was removed or renamed`);
+  }
+
+  #type(old: TypeSchema, next: TypeSchema): void {
+    if (old.kind !== next.kind) this.#break(old.name, `changed from ${old.kind} to ${next.kind}`);
+    else if (old.kind !== 'enum' && next.kind !== 'enum') {
+      this.#fields(old.name, 'field', old.fields, next.fields);
+    } else if (old.kind === 'enum' && next.kind === 'enum') {
+      const names = new Map(next.members.map(({ name, value }) => [value, name]));
+      const values = new Map(next.members.map(({ name, value }) => [name, value]));
+      for (const { name, value } of old.members) {
+        const path = `${old.name}.${name}`;
+        const now = values.get(name);
+        if (now === value) continue;
+        if (now !== undefined) this.#break(path, `the value changed from ${value} to ${now}`);
+        else if (names.has(value)) this.#warn(path, `renamed to ${names.get(value)}`);
+        else this.#break(path, `the value ${value} was removed, and old peers may still send it`);
+      }
+    }
+  }
+
+  #service(old: DeclaredService, next: DeclaredService): void {
+    if (old.extends && !this.#sameType({ ref: old.extends }, { ref: next.extends ?? '' })) {
+      this.#break(old.name, `no longer directly extends ${typeText({ ref: old.extends })}`);
+    }
+    const methods = new Map(next.methods.map((method) => [method.name, method]));
+    for (const method of old.methods) {
+      const path = `${old.name}.${method.name}`;
+      const now = methods.get(method.name);
+      if (now) this.#method(path, method, now);
+      else this.#break(path, 'the method was removed or renamed');
+    }
+  }
+
+  #method(path: string, old: MethodSchema, next: MethodSchema): void {
+    if (old.oneway !== next.oneway) {
+      this.#break(path, `${next.oneway ? 'now' : 'no longer'} oneway: peers disagree on a reply`);
+    }
+    if (!this.#sameType(old.returns, next.returns)) {
+      this.#break(path, `the result changed ${fromTo(old.returns, next.returns)}`);
+    }
+    if (old.idempotent && !next.idempotent) {
+      this.#warn(path, 'no longer idempotent, but old clients still retry it');
+    }
+    this.#fields(path, 'exception', old.throws ?? [], next.throws ?? []);
+    for (const { id, name } of next.throws ?? []) {
+      if (old.throws?.some((field) => field.id === id)) continue;
+      this.#warn(`${path}.${name}`, 'a new exception, which old clients cannot decode');
+    }
+    this.#fields(path, 'argument', old.args, next.args);
+    if (next.args.length > old.args.length) {
+      const shift = `from position ${old.args.length + 1} to ${next.args.length + 1}`;
+      this.#warn(path, `an added argument shifts the handler's context ${shift}`);
+    }
+    const positions = new Map(next.args.map(({ id }, index) => [id, index]));
+    if (old.args.some(({ id }, index) => (positions.get(id) ?? index) !== index)) {
+      this.#warn(path, 'arguments changed position: update the calls and the handler');
+    }
+  }
+
+  #fields(
+    owner: string,
+    what: string,
+    before: readonly FieldSchema[],
+    after: readonly FieldSchema[],
+  ): void {
+    const added = new Map(after.map((field) => [field.id, field]));
+    const ids = new Map(after.map(({ id, name }) => [name, id]));
+    for (const old of before) {
+      const path = `${owner}.${old.name}`;
+      const next = added.get(old.id);
+      const id = ids.get(old.name) ?? old.id;
+      added.delete(old.id);
+      if (id !== old.id) this.#break(path, `the id changed from ${old.id} to ${id}`);
+      else if (!next) this.#break(path, `${what} ${id} was removed`);
+      else this.#field(path, old, next);
+    }
+    const highest = before.reduce((most, { id }) => Math.max(most, id), 0);
+    for (const { id, name, presence } of added.values()) {
+      const path = `${owner}.${name}`;
+      if (presence === 'required') {
+        this.#break(path, `a new required ${what}, which old peers never send`);
+      } else if (id > 0 && id < highest) {
+        this.#break(path, `the id ${id} may have been used before: take one above ${highest}`);
+      }
+    }
+  }
+
+  #field(path: string, old: FieldSchema, next: FieldSchema): void {
+    if (!this.#sameType(old.type, next.type)) {
+      this.#break(path, `the type changed ${fromTo(old.type, next.type)}`);
+    } else if (!isDeepStrictEqual(old.default, next.default)) {
+      this.#warn(path, 'the default changed');
+    }
+    if (old.presence !== 'required' && next.presence === 'required') {
+      this.#break(path, 'now required, but old peers may omit it');
+    } else if (old.presence === 'required' && next.presence !== 'required') {
+      this.#break(path, 'no longer required, but old peers insist on it');
+    }
+    if (old.name !== next.name) this.#warn(path, `renamed to ${next.name}`);
+  }
+
+  #sameType(old: TypeRef | undefined, next: TypeRef | undefined): boolean {
+    if (typeof old !== 'object' || typeof next !== 'object') return old === next;
+    if ('ref' in old) {
+      return 'ref' in next && this.#successors.get(old.ref)?.key === next.ref;
+    }
+    const elements = elementTypes(next);
+    return (
+      Object.keys(old)[0] === Object.keys(next)[0] &&
+      elementTypes(old).every((element, index) => this.#sameType(element, elements[index]))
+    );
+  }
+
+  #break(path: string, message: string): void {
+    this.changes.push({ severity: 'breaking', path, message });
+  }
+
+  #warn(path: string, message: string): void {
+    this.changes.push({ severity: 'warning', path, message });
+  }
+}
+
+function fromTo(old: TypeRef | undefined, next: TypeRef | undefined): string {
+  const [from, to] = [old, next].map((type) => (type ? typeText(type) : 'void'));
+  return `from ${from} to ${to}${from === to ? ' of another file' : ''}`;
+}
