@@ -1,1 +1,5 @@
-export {};
+export { RpcError } from '#interface';
+export type { BalancedCall, Balancer, Candidate } from './balancers/balancer.js';
+export type { CallOptions } from './call/call-options.js';
+export { closeClient, getBalancedClient, withOptions, type CloseOptions } from './client.js';
+export type { ClientOptions, PoolOptions } from './options.js';

@@ -1,0 +1,26 @@
+import { Connection, type Target } from './connection.js';
+
+export type ProbeResult = 'serving' | 'draining' | 'unreachable';
+
+const ignore = (): void => {};
+
+/**
+ * Tries an instance without a user's call, on a connection of its own: by connecting, and for one
+ * of ours by its hello, which names the instance.
+ */
+export async function probe(target: Target, signal: AbortSignal): Promise<ProbeResult> {
+  let result: ProbeResult = 'unreachable';
+  const connection = new Connection(target, {
+    onDrain: () => (result = 'draining'),
+    onFree: ignore,
+    onSilence: ignore,
+    onClose: ignore,
+  });
+  const end = (): void => connection.finish('The probe is over.');
+  signal.addEventListener('abort', end);
+  await connection.settled;
+  signal.removeEventListener('abort', end);
+  if (connection.state === 'open') result = 'serving';
+  end();
+  return result;
+}

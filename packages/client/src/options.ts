@@ -1,0 +1,185 @@
+import type { ConnectionOptions } from 'node:tls';
+import validRange from 'semver/ranges/valid.js';
+import { z } from 'zod';
+import {
+  checkOptions,
+  defaultApp,
+  defaultLogger,
+  didYouMean,
+  errorText,
+  optionRules,
+  parseHostPort,
+  strictOptions,
+  type HostPort,
+  type Interceptor,
+  type Logger,
+  type Service,
+} from '#interface';
+import { layoutRule, registryRule, type LayoutOption, type Registry } from '#registry';
+import { messageLimitRules, type MessageLimits } from '#wire';
+import type { Balancer } from './balancers/balancer.js';
+import { BALANCERS, type BalancerName } from './balancers/built-in.js';
+
+export interface PoolOptions {
+  /** Connections to one instance. Default 8, since each holds a thread of a Java server. */
+  readonly max?: number;
+  /** Calls that may wait for a connection to one instance. Default 1,024; more are refused. */
+  readonly maxWaiting?: number;
+  /** How long an unused connection stays open, in ms. Default 60,000. */
+  readonly idleTimeoutMs?: number;
+  /** How long opening a connection may take, in ms. Default 5,000: it allows two lost SYNs. */
+  readonly connectTimeoutMs?: number;
+}
+
+export interface ClientOptions {
+  /** Where instances are listed. Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */
+  readonly registry?: string | Registry;
+  /** Fixed instances, as `host:port`, in place of a registry. */
+  readonly addresses?: readonly string[];
+  /** The service's name in the registry and for multiplexing. Default: the IDL's. */
+  readonly name?: string;
+  /** Reads another stack's nodes in place of ours. */
+  readonly layout?: LayoutOption;
+  /** Default: `'header'` to our instances, the layout's usual one, or else `'buffered'`. */
+  readonly transport?: 'header' | 'framed' | 'buffered';
+  /** Default `'binary'`, which every Thrift library speaks. */
+  readonly protocol?: 'binary' | 'compact';
+  /** Names the service in each call: `true` for `name`. Default: only to our own instances. */
+  readonly multiplexed?: boolean | string;
+  /** Default `'random'`, which needs no state and spreads any number of clients evenly. */
+  readonly balancer?: BalancerName | Balancer;
+  /** A new instance reaches its full weight over this time, in ms. Default: at once. */
+  readonly warmUpMs?: number;
+  /** Calls only instances in `zone` while one of them is healthy. Default `false`. */
+  readonly preferZone?: boolean;
+  /** The time for a whole call, retries included, in ms. Default 10,000. */
+  readonly timeoutMs?: number;
+  /** Methods that may run twice, beside those that the IDL marks `(idempotent)`. */
+  readonly idempotent?: readonly string[];
+  /** Calls wait for an instance, until their deadline. Default `false`: they fail at once. */
+  readonly waitForInstances?: boolean;
+  /** The calling application. Default: the npm package's name, or else the working folder's. */
+  readonly app?: string;
+  /** Only instances of this group are seen. Default `'default'`. */
+  readonly group?: string;
+  readonly zone?: string;
+  /** A semver range that picks instances. Default: any. The reference's policy overrides it. */
+  readonly version?: string;
+  /** Needs THeader. The reference's policy overrides it. */
+  readonly secretKey?: string;
+  readonly pool?: PoolOptions;
+  readonly limits?: MessageLimits;
+  /** `true`, or the options of `tls.connect`, such as `ca`, `cert` and `key`. */
+  readonly tls?: boolean | ConnectionOptions;
+  readonly interceptors?: readonly Interceptor[];
+  /** Default: winston on standard error. */
+  readonly logger?: Logger;
+}
+
+type Defaulted =
+  | 'name'
+  | 'protocol'
+  | 'timeoutMs'
+  | 'idempotent'
+  | 'waitForInstances'
+  | 'app'
+  | 'group'
+  | 'interceptors'
+  | 'logger';
+
+/** The options, checked and with their defaults. */
+export interface ClientSettings
+  extends
+    Required<Pick<ClientOptions, Defaulted>>,
+    Omit<ClientOptions, Defaulted | 'addresses' | 'balancer' | 'pool' | 'limits' | 'tls'> {
+  readonly addresses?: readonly HostPort[];
+  readonly balancer: Balancer;
+  readonly pool: Required<PoolOptions>;
+  readonly limits: Required<MessageLimits>;
+  readonly tls?: ConnectionOptions;
+}
+
+const address = z.string().transform((text, context) => {
+  try {
+    return parseHostPort(text);
+  } catch (error) {
+    context.addIssue(errorText(error));
+    return z.NEVER;
+  }
+});
+
+const balancer = z
+  .custom<BalancerName | Balancer>(
+    (value) => typeof value === 'function' || Object.hasOwn(BALANCERS, String(value)),
+    `expected a function, or one of ${Object.keys(BALANCERS).join(', ')}`,
+  )
+  .default('random')
+  .transform((value) => (typeof value === 'function' ? value : BALANCERS[value]()));
+
+const rules = strictOptions({
+  registry: registryRule.optional(),
+  addresses: z.array(address).min(1).optional(),
+  name: optionRules.name.optional(),
+  layout: layoutRule.optional(),
+  transport: z.enum(['header', 'framed', 'buffered']).optional(),
+  protocol: z.enum(['binary', 'compact']).default('binary'),
+  multiplexed: z.union([z.boolean(), optionRules.name], 'expected a boolean or a name').optional(),
+  balancer,
+  warmUpMs: optionRules.milliseconds.optional(),
+  preferZone: z.boolean().optional(),
+  timeoutMs: optionRules.milliseconds.default(10_000),
+  idempotent: z.array(z.string()).default([]),
+  waitForInstances: z.boolean().default(false),
+  app: optionRules.name.default(defaultApp),
+  group: optionRules.name.default('default'),
+  zone: optionRules.name.optional(),
+  version: optionRules.name
+    .refine((range) => validRange(range) !== null, 'expected a semver range, such as "^1.2.0"')
+    .optional(),
+  secretKey: z.string().min(1).optional(),
+  pool: strictOptions({
+    max: z.int().min(1).default(8),
+    maxWaiting: z.int().min(0).default(1024),
+    idleTimeoutMs: optionRules.milliseconds.default(60_000),
+    connectTimeoutMs: optionRules.milliseconds.default(5000),
+  }).prefault({}),
+  limits: strictOptions(messageLimitRules).prefault({}),
+  tls: z
+    .union([z.boolean(), z.looseObject({})], 'expected a boolean or the options of tls.connect')
+    .transform((tls): ConnectionOptions | undefined => (tls === true ? {} : tls || undefined))
+    .optional(),
+  interceptors: z.array(optionRules.callback<Interceptor>()).default([]),
+  logger: optionRules.logger.default(defaultLogger),
+});
+
+export function clientSettings(service: Service, options: ClientOptions): ClientSettings {
+  const checked = checkOptions('getBalancedClient', rules, options);
+  const settings = { ...checked, name: checked.name ?? service.name };
+  const conflict = findConflict(service, settings);
+  if (conflict !== undefined) throw new TypeError(`getBalancedClient: ${conflict}`);
+  return settings;
+}
+
+function findConflict(service: Service, settings: ClientSettings): string | undefined {
+  const { addresses, layout, transport } = settings;
+  if (addresses && (settings.registry !== undefined || layout)) {
+    return `give "addresses" or "${layout ? 'layout' : 'registry'}", not both.`;
+  }
+  const speaksHeader = transport === undefined ? !addresses && !layout : transport === 'header';
+  if (settings.secretKey !== undefined && !speaksHeader) {
+    return 'a "secretKey" travels only in THeader. Set transport: "header" if the servers speak it.';
+  }
+  if (settings.version !== undefined && layout) {
+    return 'the nodes of a "layout" carry no version, so "version" cannot pick among them.';
+  }
+  if (settings.version !== undefined && addresses && !speaksHeader) {
+    return 'with "addresses", a "version" travels only in THeader. Set transport: "header".';
+  }
+  if (settings.preferZone && settings.zone === undefined) return '"preferZone" needs a "zone".';
+  const names = service.schema.methods.flatMap(({ name, key }) => [name, key ?? name]);
+  const unknown = settings.idempotent.find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    return `option "idempotent": ${service.name} has no method "${unknown}".${didYouMean(unknown, names)}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,23 @@
+import { isLoopback } from '#interface';
+import type { ServerSettings } from './options.js';
+
+export interface Hosts {
+  /** `undefined` for all interfaces. */
+  readonly listen: string | undefined;
+  readonly advertised: string;
+}
+
+const WILDCARDS = ['0.0.0.0', '::'];
+
+/**
+ * `towardsRegistry` is the local address of the connection to the registry: on a machine with
+ * several, the one that the rest of the fleet most likely reaches.
+ */
+export function chooseHosts(settings: ServerSettings, towardsRegistry: string | undefined): Hosts {
+  const { host, advertise, registry } = settings;
+  const specific = host !== undefined && !WILDCARDS.includes(host) ? host : undefined;
+  const known = advertise?.host ?? specific ?? towardsRegistry;
+  const advertised = known ?? '127.0.0.1';
+  if (registry === false && known === undefined) return { listen: host, advertised };
+  return { listen: host ?? (isLoopback(advertised) ? advertised : undefined), advertised };
+}

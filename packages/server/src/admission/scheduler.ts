@@ -1,0 +1,106 @@
+import type { Failure } from '#wire';
+import type { IncomingCall } from '../engine/incoming-call.js';
+
+/**
+ * After handlers have held the thread this long, the rest queue. Sockets are then still read, so
+ * replies leave, pings are answered, and an overload of CPU is refused like any other.
+ */
+const SLICE_MS = 10;
+
+const EXPIRED: Failure = {
+  code: 'DEADLINE_EXCEEDED',
+  message: 'Its time ran out while it waited in the queue.',
+  executed: 'no',
+};
+
+/** Like a thread pool: so many calls run, so many more wait their turn. */
+export class Scheduler {
+  readonly overloaded: Failure;
+  /** Admitted calls that wait for something else, such as a quota. */
+  held = 0;
+  #running = 0;
+  #pumpIsDue = false;
+  #onIdle: (() => void) | undefined;
+  readonly #queue = new Set<IncomingCall>();
+  readonly #maxConcurrency: number;
+  readonly #capacity: number;
+  readonly #clock: () => number;
+
+  constructor(maxConcurrency: number, maxQueue: number, clock = () => performance.now()) {
+    this.#maxConcurrency = maxConcurrency;
+    this.#capacity = maxConcurrency + maxQueue;
+    this.#clock = clock;
+    const message = `The server is full: ${maxConcurrency} calls run and ${maxQueue} wait.`;
+    this.overloaded = { code: 'OVERLOADED', message, executed: 'no' };
+  }
+
+  get load(): number {
+    return this.#running + this.#queue.size + this.held;
+  }
+
+  get full(): boolean {
+    return this.load >= this.#capacity;
+  }
+
+  submit(call: IncomingCall): void {
+    if (this.#queue.size === 0 && this.#running < this.#maxConcurrency) {
+      const now = this.#clock();
+      if (now - call.receivedAt < SLICE_MS) return this.#start(call, now);
+    }
+    this.#queue.add(call);
+    this.#pumpSoon();
+  }
+
+  /** Returns whether the call was still waiting, and so will never run. */
+  withdraw(call: IncomingCall): boolean {
+    const waited = this.#queue.delete(call);
+    if (waited) this.#pumpSoon();
+    return waited;
+  }
+
+  /** A handler has ended. */
+  release(): void {
+    this.#running--;
+    if (this.#queue.size > 0 || this.#onIdle !== undefined) this.#pumpSoon();
+  }
+
+  /** Resolves when no call runs or waits. */
+  idle(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onIdle = resolve;
+      this.#pumpSoon();
+    });
+  }
+
+  /** Ends a hold. */
+  unhold(): void {
+    this.held--;
+    if (this.#onIdle !== undefined) this.#pumpSoon();
+  }
+
+  #start(call: IncomingCall, now: number): void {
+    if (now >= call.deadline || call.abandoned !== undefined) return call.fail(EXPIRED);
+    this.#running++;
+    call.run();
+  }
+
+  #pumpSoon(): void {
+    if (this.#pumpIsDue || this.#running >= this.#maxConcurrency) return;
+    this.#pumpIsDue = true;
+    setImmediate(() => this.#pump());
+  }
+
+  #pump(): void {
+    const began = this.#clock();
+    let now = began;
+    for (const call of this.#queue) {
+      if (this.#running >= this.#maxConcurrency || now - began >= SLICE_MS) break;
+      this.#queue.delete(call);
+      this.#start(call, now);
+      now = this.#clock();
+    }
+    this.#pumpIsDue = false;
+    if (this.#queue.size > 0) this.#pumpSoon();
+    else if (this.load === 0) this.#onIdle?.();
+  }
+}

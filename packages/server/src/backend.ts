@@ -1,0 +1,32 @@
+import type { Socket } from 'node:net';
+import type { MonitorTarget, NodeSpec, ProviderRules } from '#registry';
+
+/** Who and where a server is, as its clients see it. */
+export interface Placement {
+  readonly id: string;
+  readonly host: string;
+  readonly port: number;
+  readonly workers: number;
+  readonly startedAt: number;
+}
+
+/**
+ * What runs a server's handlers: this process, or its workers. The port, the registration and the
+ * order of a drain are the same for both, and belong to `runServer`.
+ */
+export interface Backend {
+  /** Loads the services, and resolves to their names. */
+  load(): Promise<readonly string[]>;
+  setRules(service: string, rules: ProviderRules): void;
+  setMonitors(monitors: readonly MonitorTarget[]): void;
+  /** Gets ready for connections, and resolves to the nodes that register the server. */
+  place(placement: Placement): Promise<readonly NodeSpec[]>;
+  /** Takes a new connection, which is paused. */
+  accept(socket: Socket): void;
+  /** With `false`, resolves once our clients have confirmed that they send no more. */
+  setServing(serving: boolean): Promise<void>;
+  /** Resolves when no client of another stack is connected. */
+  othersGone(): Promise<void>;
+  /** Refuses new calls, finishes those that run, and ends every connection, all in `timeoutMs`. */
+  close(timeoutMs: number): Promise<void>;
+}

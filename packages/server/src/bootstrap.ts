@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { checkOptions, errorText, optionRules, strictOptions, within } from '#interface';
+import { applySettings } from './bootstrap-settings.js';
+import { Engine } from './engine/engine.js';
+import type { Implementation } from './implement.js';
+import { servicesRule, settingRules, type ServerOptions, type ServerSettings } from './options.js';
+import { runServer, type Server } from './run-server.js';
+import { workerNumber } from './workers/messages.js';
+import { WorkerPool } from './workers/worker-pool.js';
+import { runWorker } from './workers/worker.js';
+
+type LoadServices = () => readonly Implementation[] | Promise<readonly Implementation[]>;
+
+export interface BootstrapOptions extends Omit<ServerOptions, 'services'> {
+  /** A function runs once in each worker and never in their parent: the place to open a database. */
+  readonly services: readonly Implementation[] | LoadServices;
+  /** Processes that run handlers, behind one port. Default 1, which is this process itself. */
+  readonly workers?: number;
+  /** Runs after the drain, in each process that ran handlers, for at most `drainTimeoutMs`. */
+  readonly onShutdown?: () => unknown;
+  /** A JSON or `.properties` file of settings, which code and the environment override. */
+  readonly settingsFile?: string;
+}
+
+const rules = strictOptions({
+  ...settingRules,
+  services: z.custom<BootstrapOptions['services']>(
+    (value) => typeof value === 'function' || Array.isArray(value),
+    'expected an array of results of implement(), or a function that gives one',
+  ),
+  workers: z.int().min(1).max(1024).default(1),
+  onShutdown: optionRules.callback<() => unknown>().optional(),
+  settingsFile: optionRules.name.optional(),
+});
+
+const loadedRules = z.object({ services: servicesRule });
+
+const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
+
+/**
+ * Starts a server and owns the process: it reads settings, runs the workers, and on SIGTERM or
+ * SIGINT drains, calls `onShutdown` and exits. With workers, the whole program starts again in each.
+ */
+export async function bootstrap(given: BootstrapOptions): Promise<Server> {
+  checkOptions('bootstrap', rules, given);
+  const { options, release } = await applySettings(given);
+  try {
+    const { services, workers, onShutdown, ...settings } = checkOptions(
+      'bootstrap',
+      rules,
+      options,
+    );
+    const load = async (): Promise<Implementation[]> => {
+      const loaded = typeof services === 'function' ? await services() : services;
+      return checkOptions('bootstrap', loadedRules, { services: loaded }).services;
+    };
+    const shutDown = (): Promise<void> => runHook(onShutdown, settings);
+
+    if (workerNumber() !== undefined) {
+      // The parent alone deals with the registry, and with signals that reach the whole group.
+      await release();
+      for (const signal of SIGNALS) process.on(signal, () => {});
+      return await runWorker(settings, load, shutDown);
+    }
+    if (workers === 1) {
+      const server = await runServer(settings, new Engine(settings, load), 1);
+      return ownProcess(server, settings, () => shutDown().finally(release));
+    }
+    const pool = new WorkerPool(workers, settings, onShutdown ? settings.drainTimeoutMs : 0);
+    const server = ownProcess(await runServer(settings, pool, workers), settings, release);
+    pool.started(server);
+    return server;
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+async function runHook(hook: (() => unknown) | undefined, settings: ServerSettings): Promise<void> {
+  const { drainTimeoutMs } = settings;
+  if (!(await within(drainTimeoutMs, Promise.resolve(hook?.())))) {
+    throw new Error(`onShutdown did not end within ${drainTimeoutMs} ms (drainTimeoutMs).`);
+  }
+}
+
+function ownProcess(
+  server: Server,
+  { logger }: ServerSettings,
+  after: () => Promise<void>,
+): Server {
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> =>
+    (closed ??= server
+      .close()
+      .then(after)
+      .finally(() => SIGNALS.forEach((signal) => process.off(signal, onSignal))));
+
+  // A repeated signal changes nothing: npm passes on a Ctrl-C that the terminal has sent as well.
+  function onSignal(signal: string): void {
+    if (closed === undefined) logger.info(`${signal}: draining, then exiting.`);
+    close().then(
+      () => process.exit(),
+      (error: unknown) => {
+        logger.error(`The shutdown failed: ${errorText(error)}`);
+        process.exit(1);
+      },
+    );
+  }
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  return { ...server, close, [Symbol.asyncDispose]: close };
+}

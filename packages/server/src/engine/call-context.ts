@@ -1,0 +1,47 @@
+import type { Context, Metadata, Peer } from '#interface';
+import { metadataIn } from '#wire';
+import type { IncomingCall } from './incoming-call.js';
+
+/** A handler's context. Each part is made when it is first read, since most handlers read none. */
+export class CallContext implements Context {
+  readonly #call: IncomingCall;
+  #metadata: Metadata | undefined;
+  #deadline: number | undefined;
+
+  constructor(call: IncomingCall) {
+    this.#call = call;
+  }
+
+  static callOf(context: Context): IncomingCall {
+    return (context as CallContext).#call;
+  }
+
+  get signal(): AbortSignal {
+    return this.#call.signal;
+  }
+
+  get deadline(): number | undefined {
+    const { deadline } = this.#call;
+    if (deadline === Infinity) return undefined;
+    return (this.#deadline ??= Math.round(Date.now() + deadline - performance.now()));
+  }
+
+  get metadata(): Metadata {
+    return (this.#metadata ??= metadataIn(this.#call.caller.entries));
+  }
+
+  get peer(): Peer {
+    const { connection, caller } = this.#call;
+    const { host, port, certificate } = connection;
+    return {
+      host,
+      port,
+      ...(certificate && { certificate }),
+      ...(caller.app && { app: caller.app }),
+    };
+  }
+
+  get traceId(): string {
+    return this.#call.traceId;
+  }
+}

@@ -1,0 +1,107 @@
+import { errorText, formatHostPort, type Invoke } from '#interface';
+import type { Reporter } from '#registry';
+import { isSampled, WireError, type Failure, type Reader } from '#wire';
+import { Scheduler } from '../admission/scheduler.js';
+import type { ServerSettings } from '../options.js';
+import type { IncomingCall } from './incoming-call.js';
+import { interceptorChain, Routes, type RoutedCall } from './routes.js';
+
+export const SHUTTING_DOWN: Failure = {
+  code: 'UNAVAILABLE',
+  message: 'The server is shutting down.',
+  executed: 'no',
+};
+
+/**
+ * Takes each request through admission to its handler. The key comes first and the quota last, so
+ * that a call that is refused for anything else spends none. Only here is `executed: 'no'` said.
+ */
+export class Dispatcher {
+  readonly settings: ServerSettings;
+  readonly routes = new Routes();
+  readonly scheduler: Scheduler;
+  readonly intercept: Invoke<RoutedCall> | undefined;
+  reporter: Reporter | undefined;
+  refusing = false;
+
+  constructor(settings: ServerSettings) {
+    this.settings = settings;
+    this.scheduler = new Scheduler(settings.maxConcurrency, settings.maxQueue);
+    this.intercept = interceptorChain(settings.interceptors);
+  }
+
+  /** `reader` is at the call's arguments. */
+  dispatch(call: IncomingCall, reader: Reader): void {
+    const { scheduler } = this;
+    const { gate } = call.route!;
+    if (this.refusing) return call.fail(SHUTTING_DOWN);
+    if (gate === undefined) {
+      // The built-in service answers at once, so a full server still reports its health.
+      if (this.#decode(call, reader)) call.run();
+      return;
+    }
+    const refusal = gate.refusal(call) ?? (scheduler.full ? scheduler.overloaded : undefined);
+    if (refusal !== undefined) return call.fail(refusal);
+    const { quota } = gate;
+    const granted = quota === undefined || quota.take(call.receivedAt);
+    if (granted === false) return call.fail(gate.overQuota());
+    if (!this.#decode(call, reader)) return;
+    if (granted) return scheduler.submit(call);
+
+    scheduler.held++;
+    quota.ask!((answer) => {
+      scheduler.unhold();
+      if (answer) scheduler.submit(call);
+      else call.fail(gate.overQuota());
+    });
+  }
+
+  /** The caller no longer waits for `call`. If it has not begun, it never will. */
+  abandon(call: IncomingCall, code: 'CANCELLED' | 'DEADLINE_EXCEEDED'): void {
+    if (call.state === 'ended') return;
+    call.abandon(code);
+    if (this.scheduler.withdraw(call)) {
+      call.fail({ code, message: 'The caller gave up while it waited.', executed: 'no' });
+    }
+  }
+
+  ended(call: IncomingCall, ran: boolean, failure: Failure | undefined): void {
+    if (call.route?.gate === undefined) return;
+    if (ran) this.scheduler.release();
+    if (this.reporter?.active) this.#report(this.reporter, call, failure);
+  }
+
+  #decode(call: IncomingCall, reader: Reader): boolean {
+    try {
+      call.args = call.route!.codec(call.protocol.name).readArgs(reader);
+      return true;
+    } catch (error) {
+      const code = error instanceof WireError ? error.code : 'INVALID_DATA';
+      const message = `The request does not fit the server's IDL: ${errorText(error)}`;
+      call.fail({ code, message, executed: 'no' });
+      return false;
+    }
+  }
+
+  #report(reporter: Reporter, call: IncomingCall, failure: Failure | undefined): void {
+    const route = call.route!;
+    const { service, method } = route;
+    const durationMs = performance.now() - call.receivedAt;
+    (route.meter ??= reporter.meter(service, method)).record(durationMs, failure?.code);
+    // Many of other stacks' clients send the same sequence id every time.
+    const sampled = isSampled(call.caller.ours ? call.seqId : Math.random() * 2 ** 30);
+    if ((failure === undefined && !sampled) || !reporter.wantsRecord()) return;
+    reporter.record({
+      traceId: call.traceId,
+      service,
+      method,
+      peer: formatHostPort(call.connection),
+      peerApp: call.caller.app,
+      startedAt: Date.now() - durationMs,
+      durationMs,
+      code: failure?.code,
+      // The text of this one code can quote an argument.
+      error: failure?.code === 'INVALID_DATA' ? undefined : failure?.message,
+    });
+  }
+}

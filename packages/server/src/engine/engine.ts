@@ -1,0 +1,138 @@
+import type { Socket } from 'node:net';
+import { formatHostPort, within } from '#interface';
+import {
+  instanceNodes,
+  Reporter,
+  type MonitorTarget,
+  type NodeSpec,
+  type ProviderRules,
+} from '#registry';
+import { EXTENSIONS_VERSION, Header } from '#wire';
+import { Gate, type MakeQuota } from '../admission/gate.js';
+import { WindowQuota } from '../admission/quota.js';
+import type { Backend, Placement } from '../backend.js';
+import type { Implementation } from '../implement.js';
+import type { ServerSettings } from '../options.js';
+import { Connections } from './connections.js';
+import { Dispatcher } from './dispatcher.js';
+import { introspection, type Served } from './introspection.js';
+
+/**
+ * A request in transit on a connection that closes may or may not have run, for all its caller
+ * knows. So other clients get this long to be refused in words, which they can act on.
+ */
+const REFUSAL_MS = 100;
+
+export type LoadServices = () => Promise<readonly Implementation[]>;
+
+/** Runs a server's handlers in this process. */
+export class Engine implements Backend {
+  readonly #settings: ServerSettings;
+  readonly #load: LoadServices;
+  readonly #worker: number;
+  readonly #makeQuota: MakeQuota;
+  readonly #dispatcher: Dispatcher;
+  readonly #connections: Connections;
+  readonly #services = new Map<string, Served>();
+  #monitors: readonly MonitorTarget[] = [];
+
+  constructor(
+    settings: ServerSettings,
+    load: LoadServices,
+    worker = 1,
+    makeQuota: MakeQuota = (_, limit) => new WindowQuota(limit),
+  ) {
+    this.#settings = settings;
+    this.#load = load;
+    this.#worker = worker;
+    this.#makeQuota = makeQuota;
+    this.#dispatcher = new Dispatcher(settings);
+    this.#connections = new Connections(this.#dispatcher);
+  }
+
+  async load(): Promise<readonly string[]> {
+    const { logger, reflection } = this.#settings;
+    const { routes } = this.#dispatcher;
+    for (const implementation of await this.#load()) {
+      const { name, version } = implementation;
+      const gate = new Gate(name, version, this.#makeQuota, logger);
+      this.#services.set(name, { implementation, gate });
+      routes.add(implementation, gate);
+    }
+    routes.add(
+      introspection(this.#services, reflection, () => this.#connections.serving),
+      undefined,
+    );
+    return [...this.#services.keys()];
+  }
+
+  setRules(service: string, rules: ProviderRules): void {
+    this.#services.get(service)?.gate.setRules(rules);
+  }
+
+  setMonitors(monitors: readonly MonitorTarget[]): void {
+    this.#monitors = monitors;
+    this.#dispatcher.reporter?.setMonitors(monitors);
+  }
+
+  place(placement: Placement): Promise<readonly NodeSpec[]> {
+    const { group, app, zone, tls, limits, logger, port, advertise } = this.#settings;
+    this.#connections.hello = {
+      [Header.version]: String(EXTENSIONS_VERSION),
+      [Header.instance]: placement.id,
+      [Header.worker]: String(this.#worker),
+      [Header.workers]: String(placement.workers),
+      [Header.maxBytes]: String(limits.maxMessageBytes),
+    };
+    const instance = formatHostPort(placement);
+    this.#dispatcher.reporter = new Reporter({ side: 'server', group, app, instance }, logger);
+    this.setMonitors(this.#monitors);
+
+    const shared = { ...placement, group, app, zone, protocol: EXTENSIONS_VERSION, tls: !!tls };
+    const fixedPort = port !== 0 || !!advertise?.port;
+    const nodes = [...this.#services.values()].flatMap(({ implementation }) => {
+      const { name, version, weight, metadata, announce, service } = implementation;
+      const methods = service.schema.methods.map((method) => method.name);
+      const record = { ...shared, service: name, version, weight, metadata, methods };
+      return instanceNodes(record, announce, { fixedPort });
+    });
+    return Promise.resolve(nodes);
+  }
+
+  accept(socket: Socket): void {
+    this.#connections.accept(socket);
+  }
+
+  async setServing(serving: boolean): Promise<void> {
+    this.#connections.serving = serving;
+    if (serving) return;
+    for (const connection of this.#connections.all) connection.drain();
+    await this.#connections.untilNone(({ client }) => client === 'told');
+  }
+
+  othersGone(): Promise<void> {
+    return this.#connections.untilNone(({ client }) => client === 'other');
+  }
+
+  async close(timeoutMs: number): Promise<void> {
+    const deadline = performance.now() + timeoutMs;
+    const upTo = (ms: number): number => Math.min(ms, deadline - performance.now());
+    const connections = this.#connections;
+    const { scheduler, reporter } = this.#dispatcher;
+
+    this.#dispatcher.refusing = true;
+    await within(upTo(REFUSAL_MS), this.othersGone());
+    if (!(await within(upTo(timeoutMs), scheduler.idle())) && scheduler.load > 0) {
+      this.#settings.logger.warn(
+        `The drain ran out of time with ${scheduler.load} calls unfinished.`,
+      );
+    }
+    for (const connection of connections.all) connection.end();
+    await within(
+      upTo(timeoutMs),
+      connections.untilNone((connection) => connection.hasUnsent),
+    );
+    connections.destroyAll();
+    await reporter?.close();
+  }
+}

@@ -1,0 +1,114 @@
+/** The two orders in which a connection answers its calls. */
+import { Writer, type Failure, type Outbox } from '#wire';
+import type { IncomingCall, Outcome } from './incoming-call.js';
+import { writeReply } from './reply.js';
+
+export interface Replies {
+  /** Calls that still owe a reply, or whose reply waits. */
+  readonly size: number;
+  /** Whether so much waits that the connection must not be read. */
+  readonly full: boolean;
+  calls(): Iterable<IncomingCall>;
+  /** Lists a call that did not end within its own dispatch. */
+  add(call: IncomingCall): void;
+  send(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined;
+}
+
+function sendNow(
+  outbox: Outbox,
+  call: IncomingCall,
+  outcome: Outcome,
+  value: unknown,
+): Failure | undefined {
+  const failure = writeReply(outbox.begin(), call, outcome, value);
+  outbox.commit();
+  return failure;
+}
+
+/** For our clients, which match replies by sequence id. */
+export class RepliesAsFinished implements Replies {
+  readonly full = false;
+  readonly bySeqId = new Map<number, IncomingCall>();
+  readonly #outbox: Outbox;
+
+  constructor(outbox: Outbox) {
+    this.#outbox = outbox;
+  }
+
+  get size(): number {
+    return this.bySeqId.size;
+  }
+
+  calls(): Iterable<IncomingCall> {
+    return this.bySeqId.values();
+  }
+
+  add(call: IncomingCall): void {
+    this.bySeqId.set(call.seqId, call);
+  }
+
+  send(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined {
+    // A cancelled call may come again under its id while the first still runs.
+    if (call.listed && this.bySeqId.get(call.seqId) === call) this.bySeqId.delete(call.seqId);
+    return sendNow(this.#outbox, call, outcome, value);
+  }
+}
+
+const MAX_HELD_REPLIES = 1024;
+const MAX_HELD_BYTES = 1024 * 1024;
+
+/** For other clients, which take the next reply for that of their oldest request. */
+export class RepliesInOrder implements Replies {
+  readonly #line: IncomingCall[] = [];
+  readonly #outbox: Outbox;
+  #heldReplies = 0;
+  #heldBytes = 0;
+
+  constructor(outbox: Outbox) {
+    this.#outbox = outbox;
+  }
+
+  get size(): number {
+    return this.#line.length;
+  }
+
+  get full(): boolean {
+    return this.#heldReplies > MAX_HELD_REPLIES || this.#heldBytes > MAX_HELD_BYTES;
+  }
+
+  calls(): Iterable<IncomingCall> {
+    return this.#line;
+  }
+
+  add(call: IncomingCall): void {
+    this.#line.push(call);
+  }
+
+  send(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined {
+    const line = this.#line;
+    if (line.length > 0 && line[0] !== call) return this.#hold(call, outcome, value);
+    const failure = sendNow(this.#outbox, call, outcome, value);
+    line.shift();
+    for (let held = line[0]?.heldReply; held !== undefined; held = line[0]?.heldReply) {
+      line.shift();
+      this.#heldReplies--;
+      this.#heldBytes -= held.length;
+      const writer = this.#outbox.begin();
+      writer.reserve(held.length);
+      writer.pos += held.copy(writer.buf, writer.pos);
+      this.#outbox.commit();
+    }
+    return failure;
+  }
+
+  /** Encoded now, since the handler is free to change its result once it has returned. */
+  #hold(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined {
+    const writer = new Writer(Buffer.allocUnsafe(256));
+    const failure = writeReply(writer, call, outcome, value);
+    call.heldReply = writer.buf.subarray(0, writer.pos);
+    this.#heldReplies++;
+    this.#heldBytes += writer.pos;
+    if (!call.listed) this.add(call);
+    return failure;
+  }
+}

@@ -1,0 +1,112 @@
+import { inspect } from 'node:util';
+import { errorText, RpcError, type Logger } from '#interface';
+import {
+  beginFrame,
+  beginHeaderFrame,
+  encodeHeaderBlock,
+  endFrame,
+  failureHeaders,
+  MessageType,
+  toApplicationException,
+  WireError,
+  type Failure,
+  type Writer,
+} from '#wire';
+import type { IncomingCall, Outcome } from './incoming-call.js';
+
+const PLAIN_BLOCKS = {
+  binary: encodeHeaderBlock('binary', {}),
+  compact: encodeHeaderBlock('compact', {}),
+};
+
+/**
+ * Appends the reply to `call`. Where a result cannot be sent, an error takes its place, with no
+ * byte of it left behind. Returns the failure that the caller gets, if it gets one.
+ */
+export function writeReply(
+  writer: Writer,
+  call: IncomingCall,
+  outcome: Outcome,
+  value: unknown,
+): Failure | undefined {
+  const { connection, protocol } = call;
+  const start = writer.pos;
+  const failure =
+    outcome === 'failed' ? (value as Failure) : writeResult(writer, call, outcome, value);
+  if (failure !== undefined) {
+    writer.pos = start;
+    const { type, message } = toApplicationException(failure, call.seqId);
+    beginMessage(writer, call, failure);
+    protocol.writeApplicationException(writer, type, message);
+  }
+  if (connection.transport !== 'buffered') endFrame(writer, start);
+  return failure;
+}
+
+function beginMessage(writer: Writer, call: IncomingCall, failure: Failure | undefined): void {
+  const { protocol, seqId } = call;
+  const { transport } = call.connection;
+  if (transport === 'header') {
+    const block = failure && encodeHeaderBlock(protocol.name, failureHeaders(failure));
+    beginHeaderFrame(writer, seqId, block ?? PLAIN_BLOCKS[protocol.name]);
+  } else if (transport === 'framed') {
+    beginFrame(writer);
+  }
+  const type = failure === undefined ? MessageType.reply : MessageType.exception;
+  protocol.writeMessageBegin(writer, call.name, type, seqId, call.strict);
+}
+
+function writeResult(
+  writer: Writer,
+  call: IncomingCall,
+  outcome: Outcome,
+  value: unknown,
+): Failure | undefined {
+  const { maxReplyBytes, dispatcher } = call.connection;
+  const { limits, logger } = dispatcher.settings;
+  const start = writer.pos;
+  writer.maxDepth = limits.maxDepth;
+  beginMessage(writer, call, undefined);
+  try {
+    const codec = call.route!.codec(call.protocol.name);
+    if (outcome === 'returned') codec.writeResult(writer, value);
+    else if (!codec.writeThrown(writer, value)) return escaped(call, value, logger);
+  } catch (error) {
+    if (!(error instanceof WireError)) return escaped(call, error, logger);
+    const message = `The handler's result does not fit the IDL: ${error.message}`;
+    log(call, message, undefined, logger);
+    return { code: error.code, message, executed: 'yes' };
+  }
+  const bytes = writer.pos - start;
+  if (bytes <= maxReplyBytes) return undefined;
+  const message = `The reply takes ${bytes} bytes, and the limit is ${maxReplyBytes} (limits.maxMessageBytes).`;
+  log(call, message, undefined, logger);
+  return { code: 'TOO_LARGE', message, executed: 'yes' };
+}
+
+/** What the caller learns of an undeclared error. Its text and stack stay in the server's log. */
+export function escaped(call: IncomingCall, error: unknown, logger: Logger): Failure {
+  const isRpcError = error instanceof RpcError;
+  // One that names no service was made to be sent; any other comes from a call of the handler's own.
+  if (isRpcError && error.service === undefined) {
+    return { code: error.code, message: error.message, executed: 'yes' };
+  }
+  if (call.abandoned !== undefined && isAbort(error)) {
+    return { code: call.abandoned, message: 'The caller gave up.', executed: 'yes' };
+  }
+  log(call, errorText(error), inspect(error), logger);
+  const what = isRpcError ? 'A call that the handler made failed.' : 'The handler failed.';
+  const message = `${what} The server's log has the error, under id ${call.traceId}.`;
+  return { code: isRpcError ? error.code : 'INTERNAL', message, executed: 'yes' };
+}
+
+/** Whether a handler merely passed on its signal's abort, which is no fault to be logged. */
+function isAbort(error: unknown): boolean {
+  if (error instanceof RpcError) return ['CANCELLED', 'DEADLINE_EXCEEDED'].includes(error.code);
+  return error instanceof Error && error.name === 'AbortError';
+}
+
+function log(call: IncomingCall, text: string, stack: string | undefined, logger: Logger): void {
+  const { service, method } = call.route!;
+  logger.error(`${service}.${method} failed (id ${call.traceId}): ${text}`, { stack });
+}

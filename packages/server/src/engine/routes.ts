@@ -1,0 +1,120 @@
+import {
+  chainInterceptors,
+  didYouMean,
+  type Interceptor,
+  type Invoke,
+  type MethodSchema,
+  type ServerCall,
+} from '#interface';
+import type { Reporter } from '#registry';
+import { methodCodec, type MethodCodec, type ProtocolName } from '#wire';
+import type { Gate } from '../admission/gate.js';
+import type { Implementation } from '../implement.js';
+
+type Handler = (...args: unknown[]) => unknown;
+
+/** One method of one service. */
+export class Route {
+  readonly service: string;
+  readonly method: string;
+  /** The method's name as UTF-8, for replies. */
+  readonly name: Uint8Array;
+  readonly oneway: boolean;
+  readonly handlers: object;
+  readonly handler: Handler;
+  /** Absent for the built-in service, which no policy or interceptor applies to. */
+  readonly gate: Gate | undefined;
+  /** Made when a monitor first listens. */
+  meter: ReturnType<Reporter['meter']> | undefined = undefined;
+  readonly #implementation: Implementation;
+  readonly #schema: MethodSchema;
+  #binary: MethodCodec | undefined;
+  #compact: MethodCodec | undefined;
+
+  constructor(implementation: Implementation, schema: MethodSchema, gate: Gate | undefined) {
+    this.service = implementation.name;
+    this.method = schema.name;
+    this.name = Buffer.from(schema.name);
+    this.oneway = schema.oneway === true;
+    this.handlers = implementation.handlers;
+    this.handler = (this.handlers as Record<string, Handler>)[schema.key ?? schema.name]!;
+    this.gate = gate;
+    this.#implementation = implementation;
+    this.#schema = schema;
+  }
+
+  codec(protocol: ProtocolName): MethodCodec {
+    const { service } = this.#implementation;
+    return protocol === 'binary'
+      ? (this.#binary ??= methodCodec(service, this.#schema, protocol))
+      : (this.#compact ??= methodCodec(service, this.#schema, protocol));
+  }
+}
+
+/** A route under one of its names. */
+export interface NamedRoute {
+  readonly bytes: Uint8Array;
+  readonly route: Route;
+}
+
+/** Carries the route through the interceptors, also when one copies the call. */
+export const ROUTE = Symbol('route');
+
+export interface RoutedCall extends ServerCall {
+  readonly [ROUTE]?: Route;
+}
+
+/** The interceptors around the handlers, or `undefined` if there are none. */
+export function interceptorChain(
+  interceptors: readonly Interceptor<ServerCall>[],
+): Invoke<RoutedCall> | undefined {
+  if (interceptors.length === 0) return undefined;
+  return chainInterceptors(interceptors, async (call: RoutedCall) => {
+    const { [ROUTE]: route, args, metadata, context } = call;
+    if (route === undefined) {
+      throw new TypeError('An interceptor must pass on its call, or a copy made with { ...call }.');
+    }
+    if (metadata !== context.metadata) Object.assign(context.metadata, metadata);
+    return await route.handler.call(route.handlers, ...args, context);
+  });
+}
+
+/** Longer than any method's name; a longer one is not worth turning into text. */
+export const MAX_NAME_BYTES = 1024;
+
+/** Finds a route by a message's name: `Service:method`, or just `method`. */
+export class Routes {
+  readonly #byName = new Map<string, NamedRoute>();
+
+  add(implementation: Implementation, gate: Gate | undefined): void {
+    for (const schema of implementation.service.schema.methods) {
+      const route = new Route(implementation, schema, gate);
+      const names = [`${route.service}:${route.method}`, ...(gate ? [route.method] : [])];
+      for (const name of names) {
+        if (!this.#byName.has(name)) this.#byName.set(name, { bytes: Buffer.from(name), route });
+      }
+    }
+  }
+
+  /** `likely`, a connection's last route, is tried first, which makes no string. */
+  find(
+    buf: Buffer,
+    start: number,
+    end: number,
+    likely: NamedRoute | undefined,
+  ): NamedRoute | undefined {
+    const length = end - start;
+    if (likely?.bytes.length === length) {
+      const { bytes } = likely;
+      let same = 0;
+      while (same < length && bytes[same] === buf[start + same]) same++;
+      if (same === length) return likely;
+    }
+    return length > MAX_NAME_BYTES ? undefined : this.#byName.get(buf.toString('utf8', start, end));
+  }
+
+  /** The suggestion gives names away, so it goes with reflection. */
+  describeUnknown(name: string, suggest: boolean): string {
+    return `This server has no method "${name}".${suggest ? didYouMean(name, this.#byName.keys()) : ''}`;
+  }
+}

@@ -1,0 +1,90 @@
+import validVersion from 'semver/functions/valid.js';
+import { z } from 'zod';
+import {
+  checkOptions,
+  isService,
+  nearest,
+  optionRules,
+  strictOptions,
+  type HandlersOf,
+  type Service,
+} from '#interface';
+import { layoutRule, type LayoutOption } from '#registry';
+
+export interface ImplementOptions {
+  /** The name in the registry and for multiplexing. Default: the IDL's. */
+  readonly name?: string;
+  /** A semantic version, by which consumers pick instances. Default: none. */
+  readonly version?: string;
+  /** This instance's share of calls, relative to the others. Default 100; 0 gets none. */
+  readonly weight?: number;
+  /** Text that is published with the instance, for balancers and operators. */
+  readonly metadata?: Readonly<Record<string, string>>;
+  /** Other stacks' layouts to register in, beside our own. */
+  readonly announce?: readonly LayoutOption[];
+}
+
+/** A service with its handlers, ready for `startServer` or `bootstrap`. */
+export interface Implementation extends Required<Omit<ImplementOptions, 'version'>> {
+  readonly service: Service;
+  readonly handlers: object;
+  readonly version?: string;
+}
+
+const rules = strictOptions({
+  name: optionRules.name.optional(),
+  version: z
+    .string()
+    .refine((text) => validVersion(text) !== null, 'expected a semantic version, such as "1.2.0"')
+    .optional(),
+  weight: z.number().min(0).max(1_000_000).default(100),
+  metadata: z.record(z.string(), z.string()).default({}),
+  announce: z.array(layoutRule).default([]),
+});
+
+/** A service from `apacheService` brings a function under this, which wraps its handlers. */
+const ADAPT_HANDLERS = Symbol.for('thriftkeeper.adaptHandlers');
+
+/**
+ * Pairs a service with its handlers: an object, or an instance of a class, with a function for
+ * each method. A handler takes the IDL's arguments, then a `Context`.
+ */
+export function implement<S extends Service>(
+  service: S,
+  handlers: HandlersOf<S>,
+  options: ImplementOptions = {},
+): Implementation {
+  if (!isService(service)) {
+    throw new TypeError(
+      'implement: the first argument must be a service from a generated module, loadIdl() or apacheService().',
+    );
+  }
+  const caller = `implement(${service.name})`;
+  if (typeof handlers !== 'object' || handlers === null) {
+    throw new TypeError(
+      `${caller}: the handlers must be an object with a function for each method.`,
+    );
+  }
+  const checked = checkOptions(caller, rules, options);
+  const adapt = (service as { [ADAPT_HANDLERS]?: (handlers: object) => object })[ADAPT_HANDLERS];
+  const adapted = adapt ? adapt(handlers) : handlers;
+  checkHandlers(caller, service, adapted as Record<string, unknown>);
+  return { ...checked, name: checked.name ?? service.name, service, handlers: adapted };
+}
+
+function checkHandlers(caller: string, service: Service, handlers: Record<string, unknown>): void {
+  const keys = service.schema.methods.map(({ name, key }) => key ?? name);
+  const missing = keys.filter((key) => typeof handlers[key] !== 'function');
+  if (missing.length === 0) return;
+  const extra = Object.keys(handlers).filter((key) => !keys.includes(key));
+  const list = missing.map((key) => {
+    const slip = nearest(key, extra);
+    return slip === undefined ? `"${key}"` : `"${key}" (is "${slip}" a slip for it?)`;
+  });
+  throw new TypeError(`${caller}: no handler for ${list.join(', ')}.`);
+}
+
+export function isImplementation(value: unknown): value is Implementation {
+  const candidate = value as Partial<Implementation> | null | undefined;
+  return isService(candidate?.service) && Array.isArray(candidate.announce);
+}

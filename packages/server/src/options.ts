@@ -1,0 +1,126 @@
+import type { TlsOptions } from 'node:tls';
+import { z } from 'zod';
+import {
+  defaultApp,
+  defaultLogger,
+  errorText,
+  MAX_TIMER_MS,
+  optionRules,
+  parseHostPort,
+  strictOptions,
+  type HostPort,
+  type Interceptor,
+  type Logger,
+  type ServerCall,
+} from '#interface';
+import { registryRule, type Registry } from '#registry';
+import { messageLimitRules, type MessageLimits } from '#wire';
+import { isImplementation, type Implementation } from './implement.js';
+
+export interface ServerLimits extends MessageLimits {
+  /** Open connections of one process. Default 16,384, which takes about 100 MB when idle. */
+  readonly maxConnections?: number;
+}
+
+export interface ServerOptions {
+  /** The results of `implement`. A call that names no service goes to the first with its method. */
+  readonly services: readonly Implementation[];
+  /** Where to register; `false` for nowhere. Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */
+  readonly registry?: string | Registry | false;
+  /** Where to listen. Default: loopback if that is what is advertised, or else all interfaces. */
+  readonly host?: string;
+  /** Default 0, any free port: clients learn it from the registry. */
+  readonly port?: number;
+  /** `host[:port]` for clients to connect to. Default: `host`, or our address towards ZooKeeper. */
+  readonly advertise?: string;
+  /** The application. Default: the npm package's name, or else the working folder's. */
+  readonly app?: string;
+  /** Only clients of this group see the server. Default `'default'`. */
+  readonly group?: string;
+  readonly zone?: string;
+  /** Handlers that run at once in one process. Default 1,024: most of them wait for I/O. */
+  readonly maxConcurrency?: number;
+  /** Calls that wait beyond those. Default 1,024. More are refused with `OVERLOADED`. */
+  readonly maxQueue?: number;
+  /** The time for a whole drain, in ms. Default 10,000, well within Kubernetes' 30 s. */
+  readonly drainTimeoutMs?: number;
+  /**
+   * How long a drain goes on serving other stacks' clients, which cannot be told to stop, in ms.
+   * Default 2,000: time for them to see the registry change.
+   */
+  readonly drainGraceMs?: number;
+  readonly limits?: ServerLimits;
+  /** Whether callers may ask for the services' schemas. Default `true`, for the command line. */
+  readonly reflection?: boolean;
+  /** The options of `tls.createServer`. With `requestCert` and `ca`, it is mutual TLS. */
+  readonly tls?: TlsOptions;
+  readonly interceptors?: readonly Interceptor<ServerCall>[];
+  /** Default: winston on standard error. */
+  readonly logger?: Logger;
+}
+
+type Optional = 'registry' | 'host' | 'zone' | 'tls';
+
+/** The options but for `services`, checked and with their defaults. */
+export interface ServerSettings
+  extends
+    Pick<ServerOptions, Optional>,
+    Required<Omit<ServerOptions, Optional | 'services' | 'advertise' | 'limits'>> {
+  /** Its port is 0 where it is the one listened on. */
+  readonly advertise?: HostPort;
+  readonly limits: Required<ServerLimits>;
+}
+
+export const servicesRule = z
+  .array(z.custom<Implementation>(isImplementation, 'expected the result of implement()'))
+  .min(1, 'expected at least one service')
+  .superRefine((services, context) => {
+    const names = services.map(({ name }) => name);
+    const twice = names.find((name, index) => names.indexOf(name) !== index);
+    if (twice !== undefined) context.addIssue(`"${twice}" is listed twice; give one another name`);
+  });
+
+export const settingRules = {
+  registry: z
+    .unknown()
+    .transform((value, context): string | Registry | false => {
+      if (value === false) return false;
+      const { data, error } = registryRule.safeParse(value);
+      for (const { message } of error?.issues ?? []) context.addIssue(message);
+      return data ?? z.NEVER;
+    })
+    .optional(),
+  host: optionRules.name.optional(),
+  port: z.int().min(0).max(65535).default(0),
+  advertise: z
+    .string()
+    .transform((text, context) => {
+      try {
+        return parseHostPort(text, 0);
+      } catch (error) {
+        context.addIssue(errorText(error));
+        return z.NEVER;
+      }
+    })
+    .optional(),
+  app: optionRules.name.default(defaultApp),
+  group: optionRules.name.default('default'),
+  zone: optionRules.name.optional(),
+  maxConcurrency: z.int().min(1).default(1024),
+  maxQueue: z.int().min(0).default(1024),
+  drainTimeoutMs: z.number().min(0).max(MAX_TIMER_MS).default(10_000),
+  drainGraceMs: z.number().min(0).max(MAX_TIMER_MS).default(2000),
+  limits: strictOptions({
+    ...messageLimitRules,
+    maxConnections: z.int().min(1).default(16_384),
+  }).prefault({}),
+  reflection: z.boolean().default(true),
+  tls: z
+    .custom<TlsOptions>(
+      (tls) => ['cert', 'pfx', 'SNICallback', 'pskCallback'].some((key) => key in Object(tls)),
+      'expected the options of tls.createServer, with "key" and "cert"',
+    )
+    .optional(),
+  interceptors: z.array(optionRules.callback<Interceptor<ServerCall>>()).default([]),
+  logger: optionRules.logger.default(defaultLogger),
+};

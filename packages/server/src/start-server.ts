@@ -1,0 +1,12 @@
+import { checkOptions, strictOptions } from '#interface';
+import { Engine } from './engine/engine.js';
+import { servicesRule, settingRules, type ServerOptions } from './options.js';
+import { runServer, type Server } from './run-server.js';
+
+const rules = strictOptions({ services: servicesRule, ...settingRules });
+
+/** Resolves once the server listens and is registered. It installs nothing global. */
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { services, ...settings } = checkOptions('startServer', rules, options);
+  return runServer(settings, new Engine(settings, () => Promise.resolve(services)), 1);
+}

@@ -1,0 +1,115 @@
+/** How a parent and its workers talk: each calls the other's methods over the IPC channel. */
+import cluster from 'node:cluster';
+import type { Socket } from 'node:net';
+import { errorText } from '#interface';
+import type { Grant } from '../admission/quota.js';
+import type { Backend } from '../backend.js';
+
+/** Gives a worker its number, from 1. It is no setting, and so is not named like one. */
+export const WORKER_VARIABLE = '_THRIFTKEEPER_WORKER';
+
+export function workerNumber(): number | undefined {
+  return (cluster.isWorker && Number(process.env[WORKER_VARIABLE])) || undefined;
+}
+
+export interface WorkerMethods extends Omit<Backend, 'accept'> {
+  accept(socket: Socket | undefined): void;
+  /** The server is registered, on this port. */
+  started(port: number): void;
+}
+
+export interface ParentMethods {
+  /** The worker has reached `bootstrap`, and hears what it is sent from now on. */
+  ready(): void;
+  /** No result means that the service has no quota any more. */
+  grant(service: string, wanted: number): Grant | undefined;
+  setServing(serving: boolean): Promise<void>;
+  close(): void;
+}
+
+interface Message {
+  readonly id?: number;
+  readonly method?: string;
+  readonly args?: unknown[];
+  readonly result?: unknown;
+  readonly error?: string;
+}
+
+/** The channel is the application's too, so our messages keep to one key. */
+interface Envelope {
+  readonly thriftkeeper?: Message;
+}
+
+interface Port {
+  send?(
+    message: Envelope,
+    handle: Socket | undefined,
+    done: (error: Error | null) => void,
+  ): unknown;
+  on(event: string, listener: (message: Envelope, handle?: Socket) => void): unknown;
+}
+
+type Method = (...args: never[]) => unknown;
+type Methods<T> = { [K in keyof T]: Method };
+
+export class Link<Remote extends Methods<Remote>> {
+  readonly #port: Port;
+  readonly #pending = new Map<number, (reply: Message) => void>();
+  #lastId = 0;
+
+  constructor(port: Port, local: object) {
+    this.#port = port;
+    port.on('message', (envelope, handle) => {
+      const message = envelope?.thriftkeeper;
+      if (message?.method !== undefined) void this.#serve(local, message, handle);
+      else if (message !== undefined) this.#pending.get(message.id!)?.(message);
+    });
+  }
+
+  call<K extends keyof Remote & string>(
+    method: K,
+    ...args: Parameters<Remote[K]>
+  ): Promise<Awaited<ReturnType<Remote[K]>>> {
+    const id = ++this.#lastId;
+    return new Promise((resolve, reject) => {
+      this.#pending.set(id, ({ result, error }) => {
+        this.#pending.delete(id);
+        if (error === undefined) resolve(result as Awaited<ReturnType<Remote[K]>>);
+        else reject(new Error(error));
+      });
+      this.#send({ id, method, args });
+    });
+  }
+
+  /** Calls a method and waits for nothing. */
+  tell<K extends keyof Remote & string>(method: K, ...args: Parameters<Remote[K]>): void {
+    this.#send({ method, args });
+  }
+
+  handOver(socket: Socket): void {
+    this.#send({ method: 'accept', args: [] }, socket);
+  }
+
+  /** Fails the calls that wait for an answer. */
+  broken(why: string): void {
+    for (const settle of this.#pending.values()) settle({ error: why });
+  }
+
+  #send(message: Message, socket?: Socket): void {
+    this.#port.send!({ thriftkeeper: message }, socket, (error) => {
+      if (!error) return;
+      socket?.destroy();
+      if (message.method !== undefined) this.#pending.get(message.id!)?.({ error: error.message });
+    });
+  }
+
+  async #serve(local: object, { id, method, args }: Message, handle?: Socket): Promise<void> {
+    const run = (local as Record<string, (...args: unknown[]) => unknown>)[method!]!;
+    if (id === undefined) return void run.call(local, ...args!, handle);
+    try {
+      this.#send({ id, result: await run.apply(local, args!) });
+    } catch (error) {
+      this.#send({ id, error: errorText(error) });
+    }
+  }
+}

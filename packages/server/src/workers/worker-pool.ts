@@ -1,0 +1,165 @@
+import cluster from 'node:cluster';
+import type { Socket } from 'node:net';
+import { Backoff, errorText, within } from '#interface';
+import type { MonitorTarget, NodeSpec, ProviderRules } from '#registry';
+import { sameLimit, WindowQuota } from '../admission/quota.js';
+import type { Backend, Placement } from '../backend.js';
+import type { ServerSettings } from '../options.js';
+import type { Server } from '../run-server.js';
+import { WorkerProcess } from './worker-process.js';
+
+/** A worker that lived this long did not crash at start, and its successor need not wait long. */
+const STABLE_MS = 10_000;
+
+/** Lets a worker that ran to its deadline say so and exit, before it is killed. */
+const EXIT_MARGIN_MS = 500;
+
+/** Runs a server's handlers in worker processes, and replaces those that die. */
+export class WorkerPool implements Backend {
+  readonly #count: number;
+  readonly #settings: ServerSettings;
+  readonly #hookMs: number;
+  readonly #workers = new Set<WorkerProcess>();
+  readonly #restarts = new Set<NodeJS.Timeout>();
+  #state: 'starting' | 'running' | 'closed' = 'starting';
+  #turn = 0;
+
+  // All that a new worker has to be told, so that it needs no registry.
+  readonly #rules = new Map<string, ProviderRules>();
+  #monitors: readonly MonitorTarget[] = [];
+  #placement: Placement | undefined;
+  #serving = true;
+  #server: Server | undefined;
+
+  readonly #quotas = new Map<string, WindowQuota>();
+
+  /** `hookMs` is the time that a worker's `onShutdown` may take. */
+  constructor(count: number, settings: ServerSettings, hookMs: number) {
+    if (cluster.isWorker) {
+      throw new Error('bootstrap: "workers" cannot be used in a process that is a cluster worker.');
+    }
+    this.#count = count;
+    this.#hookMs = hookMs;
+    this.#settings = settings;
+  }
+
+  async load(): Promise<readonly string[]> {
+    const numbers = Array.from({ length: this.#count }, (_, index) => index + 1);
+    const [services] = await Promise.all(numbers.map((number) => this.#fork(number).load()));
+    return services!;
+  }
+
+  setRules(service: string, rules: ProviderRules): void {
+    const { quota } = rules;
+    if (quota === undefined) this.#quotas.delete(service);
+    else if (!sameLimit(quota, this.#quotas.get(service)?.limit)) {
+      this.#quotas.set(service, new WindowQuota(quota));
+    }
+    this.#rules.set(service, rules);
+    for (const { link } of this.#loaded()) link.tell('setRules', service, rules);
+  }
+
+  setMonitors(monitors: readonly MonitorTarget[]): void {
+    this.#monitors = monitors;
+    for (const { link } of this.#loaded()) link.tell('setMonitors', monitors);
+  }
+
+  async place(placement: Placement): Promise<readonly NodeSpec[]> {
+    this.#placement = placement;
+    const [nodes] = await Promise.all([...this.#workers].map((worker) => this.#place(worker)));
+    return nodes!;
+  }
+
+  /** The server is registered. From here on, a worker that dies is replaced. */
+  started(server: Server): void {
+    this.#server = server;
+    this.#state = 'running';
+    for (const worker of this.#workers) {
+      worker.link.tell('started', server.port);
+      void this.#supervise(worker, new Backoff(100, 10_000));
+    }
+  }
+
+  accept(socket: Socket): void {
+    const serving = [...this.#workers].filter(({ state }) => state === 'serving');
+    // With no worker, a closed connection sends the client to another instance at once.
+    if (serving.length === 0) socket.destroy();
+    else serving[this.#turn++ % serving.length]!.link.handOver(socket);
+  }
+
+  async setServing(serving: boolean): Promise<void> {
+    this.#serving = serving;
+    await Promise.allSettled(this.#loaded().map(({ link }) => link.call('setServing', serving)));
+  }
+
+  async othersGone(): Promise<void> {
+    await Promise.allSettled(this.#loaded().map(({ link }) => link.call('othersGone')));
+  }
+
+  async close(timeoutMs: number): Promise<void> {
+    this.#state = 'closed';
+    for (const timer of this.#restarts) clearTimeout(timer);
+    for (const worker of this.#workers) {
+      if (worker.state === 'starting') worker.kill();
+      else worker.link.tell('close', timeoutMs);
+    }
+    const exited = Promise.all([...this.#workers].map((worker) => worker.exited));
+    await within(timeoutMs + this.#hookMs + EXIT_MARGIN_MS, exited);
+    for (const worker of this.#workers) worker.kill();
+    await exited;
+  }
+
+  #loaded(): WorkerProcess[] {
+    return [...this.#workers].filter(({ state }) => state === 'loaded' || state === 'serving');
+  }
+
+  #fork(number: number): WorkerProcess {
+    const worker = new WorkerProcess(number, {
+      grant: (service, wanted) =>
+        this.#quotas.get(service)?.grant(wanted, this.#count, performance.now()),
+      setServing: (serving) => this.#server!.setServing(serving),
+      close: () => void this.#server!.close(),
+    });
+    this.#workers.add(worker);
+    return worker;
+  }
+
+  async #place(worker: WorkerProcess): Promise<readonly NodeSpec[]> {
+    const nodes = await worker.link.call('place', this.#placement!);
+    worker.state = 'serving';
+    return nodes;
+  }
+
+  async #supervise(worker: WorkerProcess, backoff: Backoff): Promise<void> {
+    const startedAt = performance.now();
+    const how = await worker.exited;
+    if (this.#state === 'closed') return;
+    this.#workers.delete(worker);
+    if (performance.now() - startedAt >= STABLE_MS) backoff.reset();
+    const delayMs = Math.round(backoff.next());
+    this.#settings.logger.error(
+      `Worker ${worker.number} ${how}. Its successor starts in ${delayMs} ms.`,
+    );
+    const timer = setTimeout(() => {
+      this.#restarts.delete(timer);
+      const successor = this.#fork(worker.number);
+      void this.#supervise(successor, backoff);
+      this.#brief(successor).catch((error: unknown) => {
+        if (this.#state === 'closed') return;
+        this.#settings.logger.error(`Worker ${worker.number} failed to start: ${errorText(error)}`);
+        successor.kill();
+      });
+    }, delayMs);
+    this.#restarts.add(timer);
+  }
+
+  async #brief(worker: WorkerProcess): Promise<void> {
+    const { link } = worker;
+    await worker.load();
+    for (const [service, rules] of this.#rules) link.tell('setRules', service, rules);
+    link.tell('setMonitors', this.#monitors);
+    link.tell('setServing', this.#serving);
+    await this.#place(worker);
+    link.tell('started', this.#server!.port);
+  }
+}

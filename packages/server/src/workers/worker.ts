@@ -1,0 +1,57 @@
+import { errorText } from '#interface';
+import { Engine, type LoadServices } from '../engine/engine.js';
+import type { ServerSettings } from '../options.js';
+import type { Server } from '../run-server.js';
+import { LeasedQuota } from './leased-quota.js';
+import { Link, workerNumber, type ParentMethods, type WorkerMethods } from './messages.js';
+
+/**
+ * Runs handlers for the parent, until it says to stop. Node ends a cluster's worker by itself when
+ * the parent dies.
+ */
+export function runWorker(
+  settings: ServerSettings,
+  load: LoadServices,
+  shutDown: () => Promise<void>,
+): Promise<Server> {
+  const engine = new Engine(
+    settings,
+    load,
+    workerNumber(),
+    (service) => new LeasedQuota((wanted) => parent.call('grant', service, wanted)),
+  );
+  let started: (server: Server) => void;
+
+  /** Never resolves: the process exits with the drain. */
+  const close = (): Promise<void> => new Promise(() => parent.tell('close'));
+
+  const methods: WorkerMethods = {
+    load: () => engine.load(),
+    setRules: (service, rules) => engine.setRules(service, rules),
+    setMonitors: (monitors) => engine.setMonitors(monitors),
+    place: (placement) => engine.place(placement),
+    accept: (socket) => socket && engine.accept(socket),
+    setServing: (serving) => engine.setServing(serving),
+    othersGone: () => engine.othersGone(),
+    started: (port) =>
+      started({
+        port,
+        setServing: (serving) => parent.call('setServing', serving),
+        close,
+        [Symbol.asyncDispose]: close,
+      }),
+    async close(timeoutMs) {
+      await engine.close(timeoutMs);
+      try {
+        await shutDown();
+      } catch (error) {
+        settings.logger.error(`The shutdown failed: ${errorText(error)}`);
+        process.exit(1);
+      }
+      process.exit(0);
+    },
+  };
+  const parent: Link<ParentMethods> = new Link(process, methods);
+  parent.tell('ready');
+  return new Promise((resolve) => (started = resolve));
+}
