@@ -33,11 +33,7 @@ describe('real IDL files (THRIFT_CORPUS)', function () {
     for (const file of idlFilesAt(corpus)) {
       execFileSync(compiler, ['-nowarn', '--gen', 'json', '-out', project.dir, file]);
       const json = readFileSync(project.at(`${path.parse(file).name}.json`), 'utf8');
-      // Long integers become strings, so that an i64 stays exact.
-      const exact = json.replace(/"(?:[^"\\]|\\.)*"|[-\d.e+]{16,}/g, (token) =>
-        /^-?\d+$/.test(token) ? `"${token}"` : token,
-      );
-      assertSameValues(compile([file]), JSON.parse(exact), file);
+      assertSameValues(compile([file]), parseApacheJson(json), file);
     }
   });
 
@@ -53,13 +49,33 @@ describe('real IDL files (THRIFT_CORPUS)', function () {
   });
 });
 
+/** Apache writes lists and maps as keys, which JSON forbids, and i64 that `JSON.parse` would round. */
+function parseApacheJson(text) {
+  const tokens = text.match(/"(?:[^"\\]|\\.)*"|[[\]{}]|[^\s,:[\]{}]+/g).reverse();
+  const until = (close, item) => {
+    const items = [];
+    while (tokens.at(-1) !== close) items.push(item());
+    tokens.pop();
+    return items;
+  };
+  const key = () => (tokens.at(-1).startsWith('"') ? value() : JSON.stringify(value()));
+  const value = () => {
+    const token = tokens.pop();
+    if (token === '[') return until(']', value);
+    if (token === '{') return Object.fromEntries(until('}', () => [key(), value()]));
+    return /^-?\d{16,}$/.test(token) ? token : JSON.parse(token);
+  };
+  return value();
+}
+
 function assertSameValues({ modules, entries: [{ definitions }] }, apache, file) {
   const all = modules.flatMap((module) => module.definitions);
   const named = (kind, name) => definitions.find((d) => d.kind === kind && d.name === name);
 
   /** A value of Apache's JSON output, in the schema format. */
   const convert = (value, type) => {
-    if (value === undefined || type === 'string' || type === 'uuid') return value;
+    if (value === undefined || type === 'string') return value;
+    if (type === 'uuid') return value.toLowerCase().replace(/[{}]/g, '');
     if (type === 'bool') return Boolean(Number(value));
     if (type === 'i64') return String(value);
     if (type === 'binary') return Buffer.from(value).toString('base64');
@@ -68,7 +84,10 @@ function assertSameValues({ modules, entries: [{ definitions }] }, apache, file)
     const fields = all.find((d) => d.kind === 'type' && d.key === type.ref)?.schema.fields;
     if (!fields && !type.map) return Number(value);
     return Object.entries(value).map(([key, item]) => {
-      if (type.map) return [convert(key, type.map[0]), convert(item, type.map[1])];
+      if (type.map) {
+        const parsed = typeof type.map[0] === 'string' ? key : JSON.parse(key);
+        return [convert(parsed, type.map[0]), convert(item, type.map[1])];
+      }
       const field = fields.find(({ name }) => name === key);
       return [field.id, convert(item, field.type)];
     });

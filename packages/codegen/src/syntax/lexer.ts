@@ -17,6 +17,7 @@ const PATTERNS = [
   ['integer', /[+-]?(?:0x[\da-fA-F]+|0b[01]+|\d+)/y],
 ] as const;
 const FOREIGN = /[^\s\w:;,{}()=<>[\]*&"'#/]+\w*|./suy;
+const ASCII_ONLY = 'A name holds only ASCII letters, digits and "_".';
 const ESCAPES = new Map(
   Object.entries({ n: '\n', r: '\r', t: '\t', '"': '"', "'": "'", '\\': '\\' }),
 );
@@ -74,8 +75,8 @@ export function tokenize(source: Source, problems: Problems): () => Token {
       if (match) return [kind, match];
     }
     const found = take(FOREIGN) ?? '';
-    const hint = /^[‘’“”]/.test(found) ? ' Use straight quotes.' : '';
-    fail(start, position, `Unexpected character "${[...found.slice(0, 2)][0]}".${hint}`);
+    const hint = /^[‘’“”]/.test(found) ? 'Use straight quotes.' : ASCII_ONLY;
+    fail(start, position, `Unexpected character "${[...found.slice(0, 2)][0]}". ${hint}`);
     return ['invalid', found];
   }
 
