@@ -1,1 +1,12 @@
-export {};
+export * from './check-schema.js';
+export { missingResult, Thrown, unknownException } from './compiler/support.js';
+export type { Dialect, TransportName } from './framing/dialect.js';
+export * from './framing/frame-reader.js';
+export * from './method-codec.js';
+export * from './protocol/protocol.js';
+export * from './protocol/protocols.js';
+export * from './protocol/wire-type.js';
+export * from './reader.js';
+export * from './wire-error.js';
+export * from './writer.js';
+export * from './transport/index.js';

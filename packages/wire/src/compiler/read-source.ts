@@ -1,0 +1,161 @@
+/**
+ * The source of decoders. In it `r` is the reader, `d` the value's level, `f0`… the fields read so
+ * far, and `at` the step that a failure adds to its path.
+ */
+import type { FieldSchema, MethodSchema, StructSchema, TypeRef } from '#interface';
+import { keyOf } from '../struct-value.js';
+import { quote, type Direction, type Unit } from './unit.js';
+
+const CHECK_DEPTH = 'if (d > r.maxDepth) throw tooDeep(r.maxDepth);';
+
+/**
+ * Reads fields until the stop byte, then runs `finish`. A field that is unknown, or of another
+ * type, is skipped and leaves its id in `skipped`.
+ */
+function structBody(
+  unit: Unit,
+  fields: readonly FieldSchema[],
+  finish: string,
+  prefix = '',
+): string {
+  const cases = fields.map(
+    (field, i) => `case ${field.id}:
+      if (type !== ${unit.wireType(field.type)}) break;
+      at = ${quote(`.${keyOf(field)}`)};
+      f${i} = ${field.type === 'bool' ? 'readBoolField(r)' : unit.call(field.type, 'r')};
+      at = '';
+      continue;`,
+  );
+  return `let at = '', skipped${fields.map((_, i) => `, f${i}`).join('')};
+    try {
+      for (let id = 0, type; (type = readFieldBegin(r, id)) !== 0; ) {
+        switch (id = r.fieldId) { ${cases.join('\n')} }
+        skipped = id;
+        skipField(r, type, d);
+      }
+      ${finish}
+    } catch (error) { throw failAt(${quote(prefix)} + at, error); }`;
+}
+
+/** Gives defaults to the fields that did not come, and refuses a missing required one. */
+function fillSource(unit: Unit, fields: readonly FieldSchema[]): string {
+  const sources = fields.map((field, i) => {
+    const fallback = unit.defaultOf(field);
+    if (fallback) return `f${i} ??= ${fallback};`;
+    if (field.presence !== 'required') return '';
+    return `if (f${i} === undefined) { at = ${quote(`.${keyOf(field)}`)}; throw missingField(); }`;
+  });
+  return sources.join('\n');
+}
+
+/** In a literal, only a computed `__proto__` is an ordinary property. */
+function property(field: FieldSchema, i: number): string {
+  const key = keyOf(field);
+  return `${key === '__proto__' ? `[${quote(key)}]` : quote(key)}: f${i}`;
+}
+
+/** Leaves the struct in `v`. Keys are always in the IDL's order, so equal structs share a shape. */
+function objectSource(fields: readonly FieldSchema[]): string {
+  const assignments = fields.map((field, i) => {
+    const key = keyOf(field);
+    const set =
+      key === '__proto__' ? `setOwn(v, ${quote(key)}, f${i})` : `v[${quote(key)}] = f${i}`;
+    return `if (f${i} !== undefined) ${set};`;
+  });
+  return `let v;
+    if (${['true', ...fields.map((_, i) => `f${i} !== undefined`)].join(' && ')}) {
+      v = { ${fields.map(property).join()} };
+    } else {
+      v = {};
+      ${assignments.join('\n')}
+    }`;
+}
+
+function unionSource({ name, fields }: StructSchema): string {
+  const members = fields.map(
+    (field, i) => `if (f${i} !== undefined) { members++; v = { ${property(field, i)} }; }`,
+  );
+  return `let v, members = 0;
+    ${members.join('\n')}
+    if (members === 1) return v;
+    if (members === 0 && skipped !== undefined) return { $unknown: skipped };
+    throw notOneMember(${quote(name)}, members);`;
+}
+
+function structSource(unit: Unit, ref: string): string {
+  const type = unit.struct(ref);
+  const { kind, fields } = type;
+  const value = kind === 'exception' ? `new ${unit.exceptionClass(ref)}(v)` : 'v';
+  const finish =
+    kind === 'union'
+      ? unionSource(type)
+      : `${fillSource(unit, fields)} ${objectSource(fields)} return ${value};`;
+  return `function (r, d) { ${CHECK_DEPTH} ${structBody(unit, fields, finish)} }`;
+}
+
+function checkElements(unit: Unit, type: TypeRef, isKey = false): string {
+  const code = unit.wireType(type);
+  return `if (count > 0 && r.${isKey ? 'keyType' : 'elementType'} !== ${code}) {
+    throw wrongElements(r, ${code}, ${isKey});
+  }`;
+}
+
+function listSource(unit: Unit, element: TypeRef, isSet: boolean): string {
+  const read = unit.call(element, 'r');
+  // Nested lists could each claim all the bytes that are left, so a long one grows as it is read.
+  const size = typeof element === 'string' ? 'count' : 'Math.min(count, 1024)';
+  return `function (r, d) {
+    ${CHECK_DEPTH}
+    const count = readListBegin(r);
+    ${checkElements(unit, element)}
+    const v = ${isSet ? 'new Set()' : `new Array(${size})`};
+    let i = 0;
+    try { for (; i < count; i++) ${isSet ? `v.add(${read})` : `v[i] = ${read}`}; }
+    catch (error) { throw failAt('[' + i + ']', error); }
+    return v;
+  }`;
+}
+
+function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
+  return `function (r, d) {
+    ${CHECK_DEPTH}
+    const count = readMapBegin(r);
+    ${checkElements(unit, key, true)}
+    ${checkElements(unit, value)}
+    const v = new Map();
+    for (let i = 0, key; i < count; i++) {
+      try { key = ${unit.call(key, 'r')}; }
+      catch (error) { throw failAt('.keys[' + i + ']', error); }
+      try { v.set(key, ${unit.call(value, 'r')}); }
+      catch (error) { throw failAt('[' + describeValue(key) + ']', error); }
+    }
+    return v;
+  }`;
+}
+
+export const reading: Direction = {
+  verb: 'read',
+  source(unit, type) {
+    if ('ref' in type) return structSource(unit, type.ref);
+    if ('map' in type) return mapSource(unit, type.map[0], type.map[1]);
+    return 'list' in type ? listSource(unit, type.list, false) : listSource(unit, type.set, true);
+  },
+};
+
+export function readArgsSource(unit: Unit, { name, args }: MethodSchema): string {
+  const finish = `${fillSource(unit, args)} return [${args.map((_, i) => `f${i}`).join()}];`;
+  return `function (r) { const d = 1; ${structBody(unit, args, finish, name)} }`;
+}
+
+export function readResultSource(unit: Unit, { name, returns, throws = [] }: MethodSchema): string {
+  const result = returns === undefined ? [] : [{ id: 0, name: 'result', type: returns }];
+  const fields = [...result, ...throws];
+  const outcomes = fields.map(
+    ({ id }, i) => `if (f${i} !== undefined) return ${id === 0 ? `f${i}` : `new Thrown(f${i})`};`,
+  );
+  // A void method that failed with an exception from a newer IDL must not pass for a success.
+  const finish = `${outcomes.join('\n')}
+    if (skipped) throw unknownException(skipped);
+    ${returns === undefined ? '' : 'throw missingResult();'}`;
+  return `function (r) { const d = 1; ${structBody(unit, fields, finish, name)} }`;
+}

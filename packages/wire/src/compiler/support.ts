@@ -1,0 +1,58 @@
+/** What compiled source may call, besides its protocol's functions. */
+import { isMap, isSet } from 'node:util/types';
+import type { Reader } from '../reader.js';
+import { writeByte } from '../protocol/scalars.js';
+import { wireTypeName } from '../protocol/wire-type.js';
+import { asStruct, missingField, notOneMember, setOwn } from '../struct-value.js';
+import {
+  describeValue,
+  invalid,
+  mismatch,
+  tooDeep,
+  tooDeepToWrite,
+  WireError,
+} from '../wire-error.js';
+
+/** A declared exception in a reply, told apart from a result that happens to be an exception. */
+export class Thrown {
+  readonly error: unknown;
+
+  constructor(error: unknown) {
+    this.error = error;
+  }
+}
+
+export function missingResult(): WireError {
+  return invalid('the reply holds neither a result of the declared type nor an exception');
+}
+
+export function unknownException(id: number): WireError {
+  return invalid(
+    `the reply holds an exception (field ${id}) that this side's IDL does not declare`,
+  );
+}
+
+export const support = {
+  Thrown,
+  asStruct,
+  describeValue,
+  isMap,
+  isSet,
+  mismatch,
+  missingField,
+  missingResult,
+  notOneMember,
+  setOwn,
+  tooDeep,
+  tooDeepToWrite,
+  unknownException,
+  writeByte,
+  failAt: (step: string, thrown: unknown): WireError => WireError.at(step, thrown),
+  wrongElements(r: Reader, expected: number, isKey: boolean): WireError {
+    const found = wireTypeName(isKey ? r.keyType : r.elementType);
+    const part = isKey ? 'keys' : 'elements';
+    return invalid(
+      `expected ${part} of type ${wireTypeName(expected)}, but the peer sent ${found}`,
+    );
+  },
+};

@@ -1,0 +1,120 @@
+/**
+ * The source of encoders. In it `w` is the writer, `v` the value, `d` its level, and `at` the step
+ * that a failure adds to its path.
+ */
+import type { FieldSchema, MethodSchema, StructSchema, TypeRef } from '#interface';
+import { isInherited, keyOf } from '../struct-value.js';
+import { quote, type Direction, type Unit } from './unit.js';
+
+const CHECK_DEPTH = 'if (d > w.maxDepth) throw tooDeepToWrite(w.maxDepth);';
+
+/** Writes `x` as `field`. */
+function fieldSource(unit: Unit, { id, type }: Pick<FieldSchema, 'id' | 'type'>): string {
+  if (type === 'bool') return `writeBoolField(w, x, ${id}, lastId);`;
+  return `writeFieldBegin(w, ${unit.wireType(type)}, ${id}, lastId); ${unit.call(type, 'w, x')};`;
+}
+
+/** Writes `body` and the stop byte. */
+function structBody(body: string, prefix = ''): string {
+  return `let at = '', lastId = 0, x;
+    try { ${body} } catch (error) { throw failAt(${quote(prefix)} + at, error); }
+    writeByte(w, 0);`;
+}
+
+function fieldsSource(
+  unit: Unit,
+  fields: readonly FieldSchema[],
+  valueOf: (field: FieldSchema, index: number) => string,
+  isUnion = false,
+): string {
+  const sources = fields.map((field, index) => {
+    const required = field.presence === 'required' && !isUnion;
+    // The peer applies other defaults itself, but may refuse a struct that lacks a required field.
+    const fallback = required ? unit.defaultOf(field) : undefined;
+    return `at = ${quote(`.${keyOf(field)}`)};
+      x = ${valueOf(field, index)}${fallback ? ` ?? ${fallback}` : ''};
+      if (x !== undefined && x !== null) {
+        ${fieldSource(unit, field)}
+        lastId = ${field.id};
+        ${isUnion ? 'members++;' : ''}
+      } ${required ? 'else throw missingField();' : ''}`;
+  });
+  return sources.join('\n');
+}
+
+function structSource(unit: Unit, { name, kind, fields }: StructSchema): string {
+  const valueOf = (field: FieldSchema): string => {
+    const key = quote(keyOf(field));
+    if (!isInherited(keyOf(field), kind)) return `v[${key}]`;
+    return `(Object.hasOwn(v, ${key}) ? v[${key}] : undefined)`;
+  };
+  const isUnion = kind === 'union';
+  return `function (w, v, d) {
+    if (typeof v !== 'object' || v === null || v.constructor !== Object) asStruct(v, ${quote(name)});
+    ${CHECK_DEPTH}
+    ${isUnion ? 'let members = 0;' : ''}
+    ${structBody(fieldsSource(unit, fields, valueOf, isUnion))}
+    ${isUnion ? `if (members !== 1) throw notOneMember(${quote(name)}, members);` : ''}
+  }`;
+}
+
+function listSource(unit: Unit, element: TypeRef, isSet: boolean): string {
+  const check = isSet
+    ? `if (!(v instanceof Set || isSet(v))) throw mismatch('a Set', v);`
+    : `if (!Array.isArray(v)) throw mismatch('an array', v);`;
+  const loop = isSet
+    ? `for (const x of v) { ${unit.call(element, 'w, x')}; i++; }`
+    : `for (; i < count; i++) ${unit.call(element, 'w, v[i]')};`;
+  return `function (w, v, d) {
+    ${check}
+    ${CHECK_DEPTH}
+    const count = v.${isSet ? 'size' : 'length'};
+    writeListBegin(w, ${unit.wireType(element)}, count);
+    let i = 0;
+    try { ${loop} } catch (error) { throw failAt('[' + i + ']', error); }
+  }`;
+}
+
+function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
+  return `function (w, v, d) {
+    if (!(v instanceof Map || isMap(v))) throw mismatch('a Map', v);
+    ${CHECK_DEPTH}
+    writeMapBegin(w, ${unit.wireType(key)}, ${unit.wireType(value)}, v.size);
+    let i = 0;
+    for (const entry of v) {
+      try { ${unit.call(key, 'w, entry[0]')}; }
+      catch (error) { throw failAt('.keys[' + i + ']', error); }
+      try { ${unit.call(value, 'w, entry[1]')}; }
+      catch (error) { throw failAt('[' + describeValue(entry[0]) + ']', error); }
+      i++;
+    }
+  }`;
+}
+
+export const writing: Direction = {
+  verb: 'write',
+  source(unit, type) {
+    if ('ref' in type) return structSource(unit, unit.struct(type.ref));
+    if ('map' in type) return mapSource(unit, type.map[0], type.map[1]);
+    return 'list' in type ? listSource(unit, type.list, false) : listSource(unit, type.set, true);
+  },
+};
+
+export function writeArgsSource(unit: Unit, { name, args }: MethodSchema): string {
+  const body = fieldsSource(unit, args, (_, index) => `v[${index}]`);
+  return `function (w, v) { const d = 1; ${structBody(body, name)} }`;
+}
+
+export function writeResultSource(unit: Unit, { name, returns }: MethodSchema): string {
+  const body = returns === undefined ? '' : `x = v; ${fieldSource(unit, { id: 0, type: returns })}`;
+  return `function (w, v) { const d = 1; ${structBody(body, `${name}.result`)} }`;
+}
+
+export function writeThrownSource(unit: Unit, { name, throws = [] }: MethodSchema): string {
+  const cases = throws.map((field) => {
+    const body = structBody(`x = v; ${fieldSource(unit, field)}`, `${name}.${keyOf(field)}`);
+    const { ref } = field.type as { ref: string };
+    return `if (v instanceof ${unit.exceptionClass(ref)}) { ${body} return true; }`;
+  });
+  return `function (w, v) { const d = 1; ${cases.join('\n')} return false; }`;
+}

@@ -1,0 +1,168 @@
+/** TBinaryProtocol: big-endian values of fixed width. */
+import type { Reader } from '../reader.js';
+import { invalid } from '../wire-error.js';
+import type { Writer } from '../writer.js';
+import { checkMessageType, checkNameLength, type Encoding } from './protocol.js';
+import {
+  asBinary,
+  asBool,
+  asDouble,
+  asI16,
+  asI32,
+  asI64,
+  asString,
+  int32At,
+  readBytes,
+  readEightBytes,
+  readI8,
+  readUuid,
+  writeByte,
+  writeBytes,
+  writeI8,
+  writeUuid,
+} from './scalars.js';
+import { placeShortAscii, readText, writeUtf8 } from './text.js';
+import { WireType } from './wire-type.js';
+
+/** The first two bytes of a strict header. */
+export const BINARY_VERSION = 0x8001;
+
+/** Checks the first word of a strict header, and gives the message's type. */
+export function strictMessageType(word: number): number {
+  if (word >>> 16 !== BINARY_VERSION) {
+    const start = (word >>> 16).toString(16);
+    throw invalid(`the message starts with 0x${start}, not with the binary protocol's 0x8001`);
+  }
+  return checkMessageType(word & 0xff);
+}
+
+function writeInt32(w: Writer, value: number): void {
+  w.reserve(4);
+  w.view.setInt32(w.pos, value);
+  w.pos += 4;
+}
+
+function readI32(r: Reader): number {
+  return int32At(r.buf, r.take(4));
+}
+
+function readI16(r: Reader): number {
+  const pos = r.take(2);
+  return ((r.buf[pos]! << 24) >> 16) | r.buf[pos + 1]!;
+}
+
+function readByte(r: Reader): number {
+  return r.buf[r.take(1)]!;
+}
+
+function readBool(r: Reader): boolean {
+  return readByte(r) !== 0;
+}
+
+function writeBool(w: Writer, value: unknown): void {
+  writeByte(w, asBool(value) ? 1 : 0);
+}
+
+function writeFieldBegin(w: Writer, type: number, id: number): void {
+  w.reserve(3);
+  const { view, pos } = w;
+  view.setUint8(pos, type);
+  view.setInt16(pos + 1, id);
+  w.pos = pos + 3;
+}
+
+function writeListBegin(w: Writer, elementType: number, count: number): void {
+  writeByte(w, elementType);
+  writeInt32(w, count);
+}
+
+function readListBegin(r: Reader): number {
+  r.elementType = readByte(r);
+  return r.checkCount(readI32(r));
+}
+
+export const binary: Encoding = {
+  writeMessageBegin(w, name, type, seqId, strict = true) {
+    if (strict) writeInt32(w, (BINARY_VERSION << 16) | type);
+    writeInt32(w, name.length);
+    writeBytes(w, name);
+    if (!strict) writeByte(w, type);
+    writeInt32(w, seqId);
+  },
+  readMessageBegin(r, into) {
+    const word = readI32(r);
+    const strict = word < 0;
+    if (strict) into.type = strictMessageType(word);
+    into.nameStart = r.take(checkNameLength(strict ? readI32(r) : word));
+    into.nameEnd = r.pos;
+    if (!strict) into.type = checkMessageType(readByte(r));
+    into.seqId = readI32(r);
+    into.strict = strict;
+  },
+
+  writeFieldBegin,
+  writeBoolField(w, value, id) {
+    writeFieldBegin(w, WireType.bool, id);
+    writeBool(w, value);
+  },
+  readFieldBegin(r) {
+    const type = readByte(r);
+    if (type !== 0) r.fieldId = readI16(r);
+    return type;
+  },
+  readBoolField: readBool,
+
+  writeListBegin,
+  readListBegin,
+  writeMapBegin(w, keyType, valueType, count) {
+    writeByte(w, keyType);
+    writeListBegin(w, valueType, count);
+  },
+  readMapBegin(r) {
+    r.keyType = readByte(r);
+    return readListBegin(r);
+  },
+
+  writeBool,
+  writeI8,
+  writeI16(w, value) {
+    w.reserve(2);
+    w.view.setInt16(w.pos, asI16(value));
+    w.pos += 2;
+  },
+  writeI32(w, value) {
+    writeInt32(w, asI32(value));
+  },
+  writeI64(w, value) {
+    w.reserve(8);
+    w.view.setBigInt64(w.pos, asI64(value));
+    w.pos += 8;
+  },
+  writeDouble(w, value) {
+    w.reserve(8);
+    w.view.setFloat64(w.pos, asDouble(value));
+    w.pos += 8;
+  },
+  writeString(w, value) {
+    const text = asString(value);
+    if (!placeShortAscii(w, text, 4)) return writeUtf8(w, text, writeInt32);
+    w.view.setInt32(w.pos, text.length);
+    w.pos += 4 + text.length;
+  },
+  writeBinary(w, value) {
+    const bytes = asBinary(value);
+    writeInt32(w, bytes.length);
+    writeBytes(w, bytes);
+  },
+  writeUuid,
+
+  readBool,
+  readI8,
+  readI16,
+  readI32,
+  readI64: (r) => readEightBytes(r).getBigInt64(0),
+  readDouble: (r) => readEightBytes(r).getFloat64(0),
+  readString: (r) => readText(r, readI32(r)),
+  readBinary: (r) => readBytes(r, readI32(r)),
+  readUuid,
+};

@@ -1,0 +1,119 @@
+/** Which JavaScript values fit each scalar type, and the spellings that both protocols share. */
+import { isUint8Array } from 'node:util/types';
+import type { Reader } from '../reader.js';
+import { mismatch, type WireError } from '../wire-error.js';
+import type { Writer } from '../writer.js';
+
+/** Joins and splits 64-bit values without a view of each buffer that is read. */
+export const scratch = new DataView(new ArrayBuffer(8));
+
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** Up to here a loop copies faster than a call into Node does. */
+const SHORT_BYTES = 32;
+
+function notAnInteger(bits: number, value: unknown): WireError {
+  const bound = 2 ** (bits - 1);
+  return mismatch(`an i${bits} (a whole number from ${-bound} to ${bound - 1})`, value);
+}
+
+export function asBool(value: unknown): boolean {
+  if (typeof value !== 'boolean') throw mismatch('a boolean', value);
+  return value;
+}
+
+export function asI8(value: unknown): number {
+  if (typeof value !== 'number' || (value << 24) >> 24 !== value) throw notAnInteger(8, value);
+  return value;
+}
+
+export function asI16(value: unknown): number {
+  if (typeof value !== 'number' || (value << 16) >> 16 !== value) throw notAnInteger(16, value);
+  return value;
+}
+
+export function asI32(value: unknown): number {
+  if (typeof value !== 'number' || (value | 0) !== value) throw notAnInteger(32, value);
+  return value;
+}
+
+export function asI64(value: unknown): bigint {
+  if (typeof value === 'bigint' && BigInt.asIntN(64, value) === value) return value;
+  if (Number.isSafeInteger(value)) return BigInt(value as number);
+  throw mismatch('an i64 (a bigint from -2^63 to 2^63 - 1, or a safe integer)', value);
+}
+
+export function asDouble(value: unknown): number {
+  if (typeof value !== 'number') throw mismatch('a number', value);
+  return value;
+}
+
+export function asString(value: unknown): string {
+  if (typeof value !== 'string') throw mismatch('a string', value);
+  return value;
+}
+
+export function asBinary(value: unknown): Uint8Array {
+  if (value instanceof Uint8Array || isUint8Array(value)) return value;
+  throw mismatch('a Uint8Array or Buffer', value);
+}
+
+export function asUuid(value: unknown): string {
+  if (typeof value === 'string' && UUID.test(value)) return value;
+  throw mismatch('a UUID (hex digits in groups of 8-4-4-4-12)', value);
+}
+
+export function int32At(buf: Buffer, pos: number): number {
+  return (buf[pos]! << 24) | (buf[pos + 1]! << 16) | (buf[pos + 2]! << 8) | buf[pos + 3]!;
+}
+
+export function writeByte(w: Writer, byte: number): void {
+  w.reserve(1);
+  w.buf[w.pos++] = byte;
+}
+
+export function writeI8(w: Writer, value: unknown): void {
+  writeByte(w, asI8(value));
+}
+
+export function readI8(r: Reader): number {
+  return (r.buf[r.take(1)]! << 24) >> 24;
+}
+
+export function writeBytes(w: Writer, bytes: Uint8Array): void {
+  const length = bytes.length;
+  w.reserve(length);
+  const { buf, pos } = w;
+  if (length > SHORT_BYTES) buf.set(bytes, pos);
+  else for (let i = 0; i < length; i++) buf[pos + i] = bytes[i]!;
+  w.pos = pos + length;
+}
+
+export function readBytes(r: Reader, length: number): Buffer {
+  const buf = r.buf;
+  const pos = r.take(r.checkLength(length));
+  if (r.owned && 2 * length > buf.length) return buf.subarray(pos, pos + length);
+  const bytes = Buffer.allocUnsafe(length);
+  if (length > SHORT_BYTES) buf.copy(bytes, 0, pos, pos + length);
+  else for (let i = 0; i < length; i++) bytes[i] = buf[pos + i]!;
+  return bytes;
+}
+
+export function writeUuid(w: Writer, value: unknown): void {
+  const digits = asUuid(value).replaceAll('-', '');
+  w.reserve(16);
+  w.pos += w.buf.write(digits, w.pos, 16, 'hex');
+}
+
+export function readUuid(r: Reader): string {
+  const pos = r.take(16);
+  const hex = r.buf.toString('hex', pos, pos + 16);
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
+}
+
+export function readEightBytes(r: Reader): DataView {
+  const pos = r.take(8);
+  scratch.setInt32(0, int32At(r.buf, pos));
+  scratch.setInt32(4, int32At(r.buf, pos + 4));
+  return scratch;
+}

@@ -1,0 +1,72 @@
+import { invalid, truncated, WireError } from './wire-error.js';
+import { DEFAULT_MAX_DEPTH } from './writer.js';
+
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+/**
+ * Elements in all containers of one message. An element can take one byte on the wire and dozens on
+ * the heap, and V8 keeps no longer array in fast form.
+ */
+export const MAX_ELEMENTS = 2 ** 25;
+
+/** A position in one message. The protocols read through it. */
+export class Reader {
+  buf = NO_BYTES;
+  pos = 0;
+  end = 0;
+  maxDepth = DEFAULT_MAX_DEPTH;
+  owned = false;
+
+  // What the last field or container header held: results that need no object to be returned in.
+  fieldId = 0;
+  fieldIsTrue = false;
+  keyType = 0;
+  elementType = 0;
+
+  private elements = 0;
+
+  /**
+   * `owned` says that `buf` holds only this message and is never reused, so a binary value that is
+   * most of it may alias it. Otherwise no decoded value pins or shares `buf`.
+   */
+  reset(buf: Buffer, pos: number, end: number, owned: boolean): void {
+    this.buf = buf;
+    this.pos = pos;
+    this.end = end;
+    this.owned = owned;
+    this.elements = 0;
+  }
+
+  /** Steps over `bytes`, and gives the offset of the first. */
+  take(bytes: number): number {
+    const pos = this.pos;
+    if (pos + bytes > this.end) throw truncated();
+    this.pos = pos + bytes;
+    return pos;
+  }
+
+  /** Checks a length from the wire against what is left, before anything is allocated for it. */
+  checkLength(length: number): number {
+    if (length < 0 || length > this.end - this.pos) throw this.badLength(length);
+    return length;
+  }
+
+  /** The same for a container's size: each element takes at least a byte. */
+  checkCount(count: number): number {
+    if ((this.elements += this.checkLength(count)) > MAX_ELEMENTS) throw tooManyElements();
+    return count;
+  }
+
+  private badLength(length: number): WireError {
+    if (length < 0) return negativeLength(length);
+    return invalid(`a length of ${length} is declared, but ${this.end - this.pos} bytes are left`);
+  }
+}
+
+export function negativeLength(length: number): WireError {
+  return invalid(`a negative length (${length}) is declared`);
+}
+
+function tooManyElements(): WireError {
+  return new WireError('TOO_LARGE', `the message holds more than ${MAX_ELEMENTS} elements`);
+}
