@@ -45,10 +45,17 @@ export const paths = {
     `${paths.service(group, service)}/providers`,
   consumers: (group: string, service: string): string =>
     `${paths.service(group, service)}/consumers`,
-  policy: (group: string, service: string): string => `${paths.service(group, service)}/policy`,
+  servicePolicy: (group: string, service: string): string =>
+    `${paths.service(group, service)}/policy`,
+  serviceRouting: (group: string, service: string): string =>
+    `${paths.service(group, service)}/routing`,
 
   apps: (group: string): string => `${paths.group(group)}/apps`,
   app: (group: string, app: string): string => named(paths.apps(group), app),
+  appPolicy: (group: string, app: string): string => `${paths.app(group, app)}/policy`,
+  references: (group: string, app: string): string => `${paths.app(group, app)}/references`,
+  reference: (group: string, app: string, service: string): string =>
+    named(paths.references(group, app), service),
 
   users: `${ROOT_PATH}/users`,
   user: (name: string): string => named(paths.users, name),
