@@ -11,6 +11,17 @@ export function defer(action) {
   pending.push({ action, scope: currentTest });
 }
 
+/** What `start` defers lasts until the file's tests have ended, as if from a `before` hook. */
+export function outsideTest(start) {
+  const test = currentTest;
+  currentTest = test?.file;
+  try {
+    return start();
+  } finally {
+    currentTest = test;
+  }
+}
+
 /** Runs `action` after the last test. */
 export function deferToEndOfRun(action) {
   pending.unshift({ action, scope: RUN });

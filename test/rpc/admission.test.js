@@ -1,0 +1,127 @@
+import assert from 'node:assert/strict';
+import { getBalancedClient, closeClient, RpcError, withOptions } from 'thriftkeeper/client';
+import { Lab } from '../../gen-nodejs/lab.js';
+import { Introspection } from '../../packages/interface/dist/internal.js';
+import { defer, recordingLogger, until } from '../kit/index.js';
+import { failureOf, heldHandler, labClient, labPair, serveLab } from '../kit/lab.js';
+
+describe('admission', () => {
+  for (const transport of ['header', 'buffered']) {
+    it(`runs maxConcurrency, queues maxQueue and refuses the rest (${transport})`, async () => {
+      const echo = heldHandler();
+      const { client } = await labPair(
+        { maxConcurrency: 2, maxQueue: 3, handlers: { echo } },
+        { transport },
+      );
+      const outcomes = [];
+      const calls = Array.from({ length: 8 }, () =>
+        client.echo('x').catch((error) => outcomes.push(`${error.code} ${error.executed}`)),
+      );
+      await until(() => outcomes.length === 3 && echo.calls.length === 2);
+      for (let done = 0; done < 5; done++) {
+        await until(() => echo.calls.length === Math.min(5, done + 2));
+        echo.calls[done].resolve('ok');
+      }
+      await Promise.all(calls);
+      assert.deepEqual(outcomes, Array(3).fill('OVERLOADED no'));
+    });
+  }
+
+  it('does not run a request that expired or was cancelled in the queue', async () => {
+    const echo = heldHandler();
+    const { client } = await labPair({ maxConcurrency: 1, handlers: { echo } });
+    const first = client.echo('first');
+    await until(() => echo.calls[0]);
+    await failureOf(withOptions(client, { timeoutMs: 30 }).echo('expired'));
+    await failureOf(withOptions(client, { signal: AbortSignal.timeout(30) }).echo('cancelled'));
+    const last = client.whoami();
+    echo.calls[0].resolve('ok');
+    await Promise.all([first, last]);
+    assert.deepEqual(
+      echo.calls.map(({ args }) => args[0]),
+      ['first'],
+    );
+  });
+
+  it('moves a refused call to another instance', async () => {
+    const echo = heldHandler();
+    const { registry, client } = await labPair({
+      name: 'full',
+      maxConcurrency: 1,
+      maxQueue: 0,
+      handlers: { echo },
+    });
+    void client.echo('x').catch(() => {});
+    await until(() => echo.calls[0]);
+    await serveLab({ registry, name: 'free' });
+    await until(() => client.whoami());
+    for (let i = 0; i < 6; i++) assert.equal(await client.whoami(), 'free');
+  });
+
+  it('never says "did not run" of an OVERLOADED that a handler rethrows', async () => {
+    const full = await labPair({
+      maxConcurrency: 1,
+      maxQueue: 0,
+      handlers: { echo: heldHandler() },
+    });
+    void full.client.echo('x').catch(() => {});
+    let runs = 0;
+    const handlers = { whoami: () => ++runs && full.client.whoami() };
+    const { registry } = await labPair({ handlers });
+    await serveLab({ registry, handlers });
+    for (const transport of ['header', 'buffered']) {
+      runs = 0;
+      const error = await failureOf(
+        (await labClient({ registry, transport, idempotent: ['whoami'] })).whoami(),
+      );
+      assert.deepEqual([error.code, error.executed, runs], ['OVERLOADED', 'yes', 1]);
+    }
+  });
+
+  it('refuses the excess when handlers block the thread, and stays responsive', async () => {
+    const work = (id, ms) => (
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms),
+      'ok'
+    );
+    const { client } = await labPair({ maxConcurrency: 2, maxQueue: 3, handlers: { work } });
+    const results = await Promise.allSettled(
+      Array.from({ length: 20 }, (_, i) => client.work(i, 15)),
+    );
+    const refused = results.filter(({ reason }) => reason?.code === 'OVERLOADED').length;
+    assert.ok(refused === 14 || refused === 15, `${refused} were refused`);
+  });
+});
+
+describe('introspection', () => {
+  async function introspect(options) {
+    const server = await serveLab(options);
+    const client = await getBalancedClient(Introspection, {
+      addresses: [server.address],
+      multiplexed: true,
+      logger: recordingLogger(),
+    });
+    defer(() => closeClient(client));
+    return { server, client };
+  }
+
+  it('gives the schemas and the health', async () => {
+    const { server, client } = await introspect();
+    assert.deepEqual(await client.listServices(), ['Lab']);
+    assert.deepEqual(
+      JSON.parse(await client.describe('Lab')),
+      JSON.parse(JSON.stringify(Lab.schema)),
+    );
+    assert.equal(await client.health(), 'SERVING');
+    await server.setServing(false);
+    assert.equal(await client.health(), 'NOT_SERVING');
+  });
+
+  it('gives only the health when reflection is off', async () => {
+    const { client } = await introspect({ reflection: false });
+    for (const call of [client.listServices(), client.describe('Lab')].map(failureOf)) {
+      assert.ok((await call) instanceof RpcError);
+      assert.match((await call).message, /Reflection is switched off/);
+    }
+    assert.equal(await client.health(), 'SERVING');
+  });
+});
