@@ -1,0 +1,110 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { sharedZooKeeper, startNode, until } from '../kit/index.js';
+import { failureOf, heldHandler, labClient, labPair, serveLab } from '../kit/lab.js';
+
+const PROVIDERS = '/thriftkeeper/groups/default/services/Lab/providers';
+
+async function boot(options) {
+  const zooKeeper = await sharedZooKeeper();
+  const registry = zooKeeper.address;
+  const child = startNode('test/faults/worker-process.js', [
+    JSON.stringify({ registry, ...options }),
+  ]);
+  const pidsOf = (what) =>
+    child.lines
+      .filter((line) => line.startsWith(what))
+      .map((line) => Number(line.split(' ').at(-1)));
+  if (options?.failToLoad) return { child };
+  await child.waitForLine(new RegExp(`serving on \\d+ in ${child.pid}`));
+  return { child, pidsOf, zooKeeper, client: await labClient({ registry }) };
+}
+
+const answering = async (client) =>
+  [...new Set(await Promise.all(Array.from({ length: 20 }, () => client.whoami())))]
+    .map(Number)
+    .sort();
+
+/** An orphan stays a zombie where no init process collects it. */
+function isRunning(pid) {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+describe('bootstrap', () => {
+  for (const [workers, signal] of [
+    [1, 'SIGINT'],
+    [2, 'SIGTERM'],
+  ]) {
+    it(`with ${workers} worker(s), on ${signal} finishes its calls, runs onShutdown and exits`, async () => {
+      const { child, client, pidsOf } = await boot({ workers });
+      const call = client.work(1, 500);
+      await child.waitForLine('working');
+      // To the whole group, as a terminal or systemd sends it.
+      process.kill(-child.pid, signal);
+      assert.ok(pidsOf('loaded').includes(Number(await call)));
+      assert.deepEqual(await child.exited, { code: 0, signal: null });
+      assert.deepEqual(pidsOf('shut down').sort(), pidsOf('loaded').sort());
+      assert.equal(pidsOf('loaded').length, workers);
+    });
+  }
+
+  it('runs workers behind one registration, replaces one that dies, and leaves none behind', async () => {
+    const { child, client, pidsOf, zooKeeper } = await boot({ workers: 2 });
+    const first = pidsOf('loaded').sort();
+    assert.ok(!first.includes(child.pid));
+    assert.equal((await (await zooKeeper.client()).children(PROVIDERS)).length, 1);
+    await until(async () => `${await answering(client)}` === `${first}`);
+
+    process.kill(first[0], 'SIGKILL');
+    const second = [first[1], await until(() => pidsOf('loaded')[2])].sort();
+    await until(async () => `${await answering(client)}` === `${second}`);
+    assert.match(child.stderr, /Worker \d got SIGKILL\. Its successor starts in \d+ ms/);
+
+    process.kill(child.pid, 'SIGKILL');
+    await until(() => !second.some(isRunning));
+  });
+
+  it("fails with a worker's reason when the services do not load", async () => {
+    const { child } = await boot({ workers: 2, failToLoad: true });
+    assert.equal((await child.exited).code, 1);
+    assert.match(child.stderr, /the database is down/);
+  });
+});
+
+describe('closing', () => {
+  it('leaves nothing that keeps the process alive', async () => {
+    const child = startNode('test/faults/client-process.js', [(await sharedZooKeeper()).address], {
+      ipc: false,
+    });
+    assert.equal((await child.exited).code, 0);
+    assert.equal(child.stdout, 'lab\nlab\n');
+    assert.match(child.stderr, /listens on loopback only/);
+  });
+
+  it('ends by its deadline, and aborts the handlers that still run', async () => {
+    const echo = heldHandler();
+    const { server, client } = await labPair({ drainTimeoutMs: 100, handlers: { echo } });
+    const call = failureOf(client.echo('x'));
+    const { signal } = (await until(() => echo.calls[0])).context;
+    await server.close();
+    assert.deepEqual(
+      [(await call).code, (await call).executed, signal.aborted],
+      ['UNAVAILABLE', 'maybe', true],
+    );
+    assert.ok(server.logger.find(/ran out of time with 1 calls/));
+  });
+
+  it('serves other clients through the grace', async () => {
+    const server = await serveLab({ drainTimeoutMs: 60_000, drainGraceMs: 30_000 });
+    const client = await labClient({ addresses: [server.address], pool: { idleTimeoutMs: 200 } });
+    await client.whoami();
+    const closed = server.close();
+    for (let i = 0; i < 50; i++) assert.equal(await client.whoami(), 'lab');
+    await closed;
+  });
+});

@@ -1,0 +1,43 @@
+// A server for the fault tests. It writes each call's id to a journal before it does the work.
+import { openSync, writeSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { getBalancedClient } from 'thriftkeeper/client';
+import { connectRegistry } from 'thriftkeeper/registry';
+import { bootstrap, implement } from 'thriftkeeper/server';
+import { Lab } from '../../gen-nodejs/lab.js';
+import { footprint } from './footprint.js';
+
+const {
+  name,
+  zooKeeper,
+  sessionTimeoutMs,
+  journal,
+  slowerMs = 0,
+  downstream,
+  ...options
+} = JSON.parse(process.argv[2]);
+const fd = openSync(journal, 'a');
+const next = downstream && (await getBalancedClient(Lab, { addresses: [downstream] }));
+
+const handlers = {
+  whoami: () => name,
+  async work(callId, ms) {
+    writeSync(fd, `${callId}\n`);
+    if (next) await next.whoami();
+    if (ms + slowerMs > 0) await delay(ms + slowerMs);
+    return name;
+  },
+  echo: (text) => text,
+  blob: (size) => Buffer.alloc(size),
+  climb: () => 0,
+  note() {},
+  close() {},
+};
+
+const { port } = await bootstrap({
+  registry: await connectRegistry(zooKeeper, { sessionTimeoutMs }),
+  services: [implement(Lab, handlers)],
+  ...options,
+});
+process.on('message', () => process.send(footprint()));
+process.send({ port });

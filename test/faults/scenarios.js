@@ -1,0 +1,227 @@
+// Each scenario causes one fault under load, asserts what is promised, leaves three healthy servers
+// behind, and resolves to its figures. `npm test` runs each once, and `npm run chaos` a random mix.
+import assert from 'node:assert/strict';
+import { closeClient } from 'thriftkeeper/client';
+import { until } from '../kit/index.js';
+import { heldHandler, labClient, serveLab } from '../kit/lab.js';
+import { Load } from './load.js';
+
+const messages = (outcomes) => outcomes.map(({ error }) => error.message);
+
+/** Runs `fault` while calls flow to `servers`. */
+async function underLoad(world, { client: options, servers = world.servers, ...rate }, fault) {
+  const client = await world.client(options);
+  world.takeRuns();
+  const load = new Load(client, rate);
+  try {
+    await load.reaches(...servers);
+    await fault(load);
+  } finally {
+    await load.stop();
+    await closeClient(client);
+  }
+  const runs = world.takeRuns();
+  const { outcomes, failures } = load;
+  const figures = {
+    calls: outcomes.length,
+    failed: failures.length,
+    ranTwice: runs.length - new Set(runs).size,
+  };
+  if (!options?.idempotent) assert.equal(figures.ranTwice, 0);
+  const ran = new Set(runs);
+  assert.ok(!failures.some(({ id, error }) => error.executed === 'no' && ran.has(id)));
+  return { outcomes, failures, figures };
+}
+
+async function losingNothing(world, options, fault) {
+  const { failures, figures } = await underLoad(world, options, fault);
+  assert.deepEqual(messages(failures), []);
+  return figures;
+}
+
+const zooKeeperFault = (fault) => (world) =>
+  losingNothing(world, {}, async (load) => {
+    await fault(world, load);
+    await world.lists(3);
+    await load.reaches(...world.servers, await world.join());
+    assert.equal((await world.leave(world.servers[0])).code, 0);
+    await world.lists(3);
+    await load.reaches(...world.servers);
+  });
+
+async function killOne(world, load) {
+  const [victim] = world.servers;
+  await world.leave(victim, 'SIGKILL');
+  const diedAt = performance.now();
+  await load.reaches(await world.join());
+  return { victim, diedAt };
+}
+
+export const SCENARIOS = {
+  'Rolling restart of all servers': (world) =>
+    losingNothing(world, { perSecond: 1000 }, async (load) => {
+      for (const server of [...world.servers]) {
+        assert.equal((await world.leave(server)).code, 0);
+        await load.reaches(await world.join());
+      }
+    }),
+
+  async 'A handler works, then rethrows OVERLOADED'(world) {
+    const echo = heldHandler();
+    const full = await serveLab({
+      maxConcurrency: 1,
+      maxQueue: 0,
+      handlers: { echo },
+      drainGraceMs: 0,
+    });
+    const blocker = await labClient({ addresses: [full.address], timeoutMs: 120_000 });
+    const blocked = blocker.echo('');
+    await until(() => echo.calls[0]);
+    const relays = await Promise.all(
+      [1, 2].map(() => world.join({ group: 'relay', downstream: full.address })),
+    );
+    const { outcomes, figures } = await underLoad(
+      world,
+      { client: { group: 'relay' }, servers: [] },
+      (load) => load.goesOnFor(200),
+    );
+    assert.deepEqual(
+      new Set(outcomes.map(({ error }) => `${error.code} ${error.executed}`)),
+      new Set(['OVERLOADED yes']),
+    );
+    echo.calls[0].resolve('');
+    await Promise.all([blocked, ...relays.map((relay) => world.leave(relay))]);
+    await Promise.all([closeClient(blocker), full.close()]);
+    return figures;
+  },
+
+  'kill -9 of a server, idempotent calls': (world) =>
+    losingNothing(world, { client: { idempotent: ['work'] }, workMs: 100 }, (load) =>
+      killOne(world, load),
+    ),
+
+  async 'kill -9 of a server, other calls'(world) {
+    let killed;
+    const { failures, figures } = await underLoad(
+      world,
+      { workMs: 100, timeoutMs: 60_000 },
+      async (load) => (killed = await killOne(world, load)),
+    );
+    assert.ok(failures.length > 0, 'calls were in flight');
+    for (const { error, sentAt } of failures) {
+      assert.deepEqual(
+        [error.code, error.executed, error.instance],
+        ['UNAVAILABLE', 'maybe', killed.victim.address],
+      );
+      assert.ok(sentAt < killed.diedAt);
+    }
+    return figures;
+  },
+
+  async 'SIGSTOP of a server'(world) {
+    const [victim] = world.servers;
+    let firstFailedAt;
+    const { outcomes, failures, figures } = await underLoad(
+      world,
+      { timeoutMs: 3000 },
+      async (load) => {
+        victim.child.pause();
+        firstFailedAt = (await until(() => load.failures[0])).endedAt;
+        // Long enough for a call that was sent to it from here on to miss its deadline.
+        await until(() => load.outcomes.at(-1).sentAt > firstFailedAt + 3500);
+        victim.child.resume();
+        await load.reaches(victim);
+      },
+    );
+    assert.ok(outcomes.length > failures.length);
+    for (const { error, sentAt } of failures) {
+      assert.deepEqual(
+        [error.code, error.executed, error.instance],
+        ['DEADLINE_EXCEEDED', 'maybe', victim.address],
+      );
+      assert.ok(sentAt <= firstFailedAt);
+    }
+    return figures;
+  },
+
+  'ZooKeeper leader killed': zooKeeperFault(async ({ ensemble }, load) => {
+    await ensemble.killLeader();
+    await ensemble.leader();
+    await load.goesOnFor(100);
+    await ensemble.restore();
+  }),
+
+  'ZooKeeper quorum lost': zooKeeperFault(async ({ ensemble }, load) => {
+    await ensemble.loseQuorum();
+    await load.goesOnFor(1000);
+    await ensemble.restore();
+  }),
+
+  'ZooKeeper restarted empty': zooKeeperFault(async ({ ensemble }) => {
+    await Promise.all(ensemble.members.map((member) => member.stop()));
+    for (const member of ensemble.members) member.wipe();
+    await ensemble.restore();
+  }),
+
+  "Servers' links to ZooKeeper silent": zooKeeperFault(async (world, load) => {
+    world.serverLinks.silence();
+    await world.lists(0);
+    await load.goesOnFor(200);
+    await load.reaches(...world.servers);
+    world.serverLinks.restore();
+  }),
+
+  'Every ZooKeeper session expired': zooKeeperFault(async (world, load) => {
+    for (const links of [world.serverLinks, world.clientLinks]) links.silence();
+    await world.lists(0);
+    await load.goesOnFor(400);
+    world.clientLinks.restore();
+    await load.goesOnFor(200);
+    world.serverLinks.restore();
+  }),
+
+  async 'Three times the capacity offered'(world) {
+    const [slots, workMs] = [20, 200];
+    const capacity = (slots * 1000) / workMs;
+    const server = await world.join({ group: 'small', maxConcurrency: slots, maxQueue: slots });
+    const heaps = [];
+    const options = {
+      client: { group: 'small' },
+      servers: [server],
+      perSecond: 3 * capacity,
+      workMs,
+    };
+    const { outcomes, failures, figures } = await underLoad(world, options, async (load) => {
+      for (const calls of [200, 1000]) {
+        await load.goesOnFor(calls);
+        heaps.push((await server.footprint()).heapMb);
+      }
+    });
+    await world.leave(server);
+    assert.deepEqual(
+      new Set(failures.map(({ error }) => `${error.code} ${error.executed}`)),
+      new Set(['OVERLOADED no']),
+    );
+    const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
+    // The time for each slot to come round, by the median, which a pause of the machine leaves alone.
+    const ends = outcomes.filter(({ error }) => !error).map(({ endedAt }) => endedAt);
+    const served = workMs / median(ends.slice(slots).map((end, index) => end - ends[index]));
+    const refusalMs = median(failures.map(({ sentAt, endedAt }) => endedAt - sentAt));
+    assert.ok(served >= 0.9, `${served} of the capacity was served`);
+    assert.ok(refusalMs < workMs, 'a refusal waits for no handler');
+    assert.ok(heaps[1] - heaps[0] < 3, `the heap went from ${heaps[0]} to ${heaps[1]} MB`);
+    const note = `${Math.round(served * 100)}% of capacity served; refused in ${refusalMs.toFixed(1)} ms`;
+    return { ...figures, note };
+  },
+
+  async 'One of three servers 50 ms slower'(world) {
+    await world.leave(world.servers[0]);
+    const slow = await world.join({ slowerMs: 50 });
+    const options = { client: { balancer: 'least-loaded' }, workMs: 0, perSecond: 1000 };
+    const { outcomes, figures } = await underLoad(world, options, (load) => load.goesOnFor(2500));
+    await Promise.all([world.leave(slow), world.join()]);
+    const share = outcomes.filter(({ server }) => server === slow.name).length / outcomes.length;
+    assert.ok(share < 0.05, `it got ${share} of the calls`);
+    return { ...figures, note: `least-loaded sent it ${(share * 100).toFixed(1)}%` };
+  },
+};
