@@ -1,0 +1,37 @@
+// Apache's library for Node: one pipelined connection, or generic-pool with a call on each.
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { createPool } from 'generic-pool';
+import thrift from 'thrift';
+import { handlersFor, makeUsers } from '../work.js';
+
+const load = (generated, file) => createRequire(`${generated}/`)(`./${file}.js`);
+
+export function stockHandlers(generated) {
+  const { User } = load(generated, 'bench_types');
+  return handlersFor(makeUsers((value) => new thrift.Int64(value)).map((user) => new User(user)));
+}
+
+export async function serve({ generated }) {
+  const options = { transport: thrift.TFramedTransport, protocol: thrift.TBinaryProtocol };
+  const server = thrift.createServer(load(generated, 'Bench'), stockHandlers(generated), options);
+  server.on('connection', (socket) => socket.setNoDelay(true)).on('error', () => {});
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return server.address().port;
+}
+
+export function connect({ generated, port, pooled, unframed }) {
+  const transport = unframed ? thrift.TBufferedTransport : thrift.TFramedTransport;
+  const create = async () => {
+    const connection = thrift.createConnection('127.0.0.1', port, {
+      transport,
+      protocol: thrift.TBinaryProtocol,
+    });
+    await once(connection, 'connect');
+    return thrift.createClient(load(generated, 'Bench'), connection);
+  };
+  if (!pooled) return create();
+  const pool = createPool({ create, destroy: async () => {} }, { max: 64 });
+  const method = (name) => (argument) => pool.use((client) => client[name](argument));
+  return { getUser: method('getUser'), listUsers: method('listUsers'), echo: method('echo') };
+}
