@@ -66,6 +66,9 @@ export function zooKeeperAt(port, dataDir, settings) {
       running = undefined;
       await (await stopping)?.stop();
     },
+    /** Freezes it with its connections open, until `resume()`. */
+    pause: async () => process.kill((await running).pid, 'SIGSTOP'),
+    resume: async () => process.kill((await running).pid, 'SIGCONT'),
     /** With `wipe`, it comes back with no nodes and no sessions. */
     async restart({ wipe = false } = {}) {
       await server.stop();
