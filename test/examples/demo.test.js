@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { servingMode } from '../../packages/cli/dist/local-zookeeper/index.js';
+import { run, sharedZooKeeper, startProgram, tempDir } from '../kit/index.js';
+
+const DEMO = 'examples/demo/demo.js';
+const UNSET = { THRIFTKEEPER_REGISTRY: undefined, THRIFTKEEPER_LOG_LEVEL: undefined };
+
+const runDemo = (env, ...args) =>
+  run(process.execPath, [DEMO, ...args], { env: { ...UNSET, ...env } });
+const startDemo = (env, ...args) =>
+  startProgram(process.execPath, [DEMO, ...args], { env: { ...UNSET, ...env } });
+
+/** As a terminal does it: to the whole process group. */
+function pressCtrlC(child) {
+  process.kill(-child.pid, 'SIGINT');
+  return child.exited;
+}
+
+function assertWholeTour({ code, stdout, stderr }) {
+  assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
+  const serversIn = (text) => [...text.matchAll(/from server (.+)/g)].map(([, name]) => name);
+  const rounds = stdout
+    .split(/^\d\. /m)
+    .slice(1)
+    .map(serversIn);
+  const reached = rounds.map((names) => [...new Set(names)].sort().join(''));
+  assert.deepEqual(reached, ['ABC', 'AC', 'ACD']);
+  assert.match(stdout, new RegExp(`All ${rounds.flat().length} calls succeeded`));
+}
+
+describe('the demo', function () {
+  this.timeout(60_000);
+
+  it('uses THRIFTKEEPER_REGISTRY, in a group of its own', async () => {
+    const zooKeeper = await sharedZooKeeper();
+    const result = await runDemo({ THRIFTKEEPER_REGISTRY: zooKeeper.address });
+    assertWholeTour(result);
+    assert.ok(result.stdout.startsWith(`Registry: ${zooKeeper.address}, from THRIFTKEEPER_REG`));
+    const client = await zooKeeper.client();
+    assert.deepEqual(await client.children('/thriftkeeper/groups'), ['demo']);
+  });
+
+  it('otherwise starts the installed ZooKeeper, and leaves nothing of it behind', async () => {
+    const TMPDIR = tempDir();
+    const result = await runDemo({ TMPDIR });
+    assertWholeTour(result);
+    const [, port] = /^Registry: 127\.0\.0\.1:(\d+), a ZooKeeper started/.exec(result.stdout);
+    assert.equal(await servingMode(Number(port)), undefined);
+    assert.deepEqual(readdirSync(TMPDIR), []);
+  });
+
+  it('uses memory: on a machine with only Node', async () => {
+    const result = await runDemo({ PATH: '', JAVA_HOME: undefined, ZOOKEEPER_HOME: undefined });
+    assertWholeTour(result);
+    assert.match(result.stdout, /^Registry: memory:demo, .* no ZooKeeper is installed/);
+  });
+
+  it('ends quietly on Ctrl-C, and removes the data of its ZooKeeper', async () => {
+    const TMPDIR = tempDir();
+    const demo = startDemo({ TMPDIR });
+    await demo.waitForLine('from server');
+    assert.equal((await pressCtrlC(demo)).code, 0);
+    assert.deepEqual([demo.stderr, readdirSync(TMPDIR)], ['', []]);
+  });
+
+  it('fails when THRIFTKEEPER_REGISTRY cannot be used, and picks no other registry', async () => {
+    const { code, stdout, stderr } = await runDemo({ THRIFTKEEPER_REGISTRY: '127.0.0.1:port' });
+    assert.equal(code, 1);
+    assert.match(stderr, /^error: .*127\.0\.0\.1:port/);
+    assert.doesNotMatch(stdout, /joined/);
+  });
+
+  it('exits 2 on an unknown flag', async () => {
+    const { code, stderr } = await runDemo({}, '--consol');
+    assert.equal(code, 2);
+    assert.match(stderr, /--consol'.*Usage: npm start/s);
+  });
+});
