@@ -1,0 +1,33 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { examples } from '../help-examples.js';
+
+export function init(program: Command): void {
+  program
+    .command('init')
+    .description('write a small working project: IDL, server, consumer and a test')
+    .argument('[dir]', 'the folder to write to; no file in it is overwritten', '.')
+    .addHelpText('after', examples('init my-service', 'init'))
+    .action(run);
+}
+
+/** `path` as an argument that a POSIX shell, and `cd`, take literally. */
+function asShellPath(path: string): string {
+  const literal = path.startsWith('-') ? `./${path}` : path;
+  return /^[\w./-]+$/.test(literal) ? literal : `'${literal.replaceAll("'", `'\\''`)}'`;
+}
+
+async function run(dir: string): Promise<void> {
+  const { writeProject } = await import('../new-project/write-project.js');
+  for (const file of writeProject(dir)) console.log(`Wrote ${file}`);
+  const enter = resolve(dir) === process.cwd() ? '' : `\n  cd ${asShellPath(dir)}`;
+  console.log(`
+Next:${enter}
+  npm install
+  npm test
+
+Then, each in a terminal of its own:
+  npm run zookeeper
+  npm start
+  npm run consumer`);
+}
