@@ -1,1 +1,3 @@
 export * from './index.js';
+export * from './inspect/json-call.js';
+export * from './inspect/reflection.js';

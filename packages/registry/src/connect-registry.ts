@@ -15,9 +15,10 @@ import {
   openStore,
   unreachableError,
   untilConnected,
+  type ConnectionSettings,
   type RegistryLease,
 } from './connection.js';
-import { parseRegistryAddress } from './registry-address.js';
+import { parseRegistryAddress, type RegistryAddress } from './registry-address.js';
 import type { Store, StoreState } from './store/store.js';
 
 /** With snapshots to fall back on, a start waits no longer than this for ZooKeeper. */
@@ -72,10 +73,10 @@ const STORE_METHODS = [
   'close',
 ] as const;
 
-/** How to take a lease from each registry that `connectRegistry` gave out. */
-const lessors = new WeakMap<Registry, () => RegistryLease>();
-/** The connections of those who gave only an address. */
-const sharedByAddress = new Map<string, Connection>();
+/** How to take a lease from each registry that was given out. */
+const lessors = new WeakMap<Registry, (logger: Logger) => Promise<RegistryLease>>();
+/** The connections that open on demand, by address and options. */
+const shared = new Map<string, { connection: Connection; opened: Promise<void> }>();
 
 /** The option `registry`: an address, or the result of `connectRegistry`. */
 export const registryRule: z.ZodType<string | Registry> = z
@@ -90,6 +91,19 @@ export const registryRule: z.ZodType<string | Registry> = z
       context.addIssue({ code: 'custom', message: errorText(error) });
     }
   });
+
+/** The options of everything that only reads or edits a registry. */
+export interface AccessOptions {
+  /** An address or a connection. Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */
+  readonly registry?: string | Registry;
+  /** Default: winston, on standard error. */
+  readonly logger?: Logger;
+}
+
+export const accessRules = {
+  registry: registryRule.optional(),
+  logger: optionRules.logger.default(() => defaultLogger),
+};
 
 function checkStore(store: Store): Store {
   const missing = STORE_METHODS.find((method) => typeof store?.[method] !== 'function');
@@ -118,31 +132,50 @@ export async function connectRegistry(
   }
 
   const lease = connection.lease();
-  const { store, address, snapshotDir, connectTimeoutMs } = lease;
-  if (snapshotDir === undefined) {
-    await requireConnected(lease);
-  } else if (!(await untilConnected(store, Math.min(connectTimeoutMs, OFFLINE_AFTER_MS)))) {
-    settings.logger.warn(
-      `ZooKeeper at ${address} is unreachable (${store.problem ?? 'no answer'}). ` +
-        `Clients start from the snapshots in ${snapshotDir} until it is back.`,
-    );
-  }
+  if (lease.snapshotDir === undefined) await requireConnected(lease);
+  else await connectOrGoOffline(lease, settings.logger);
+  return handOut(
+    lease.address,
+    () => lease.store.state,
+    () => Promise.resolve(connection.lease()),
+    () => lease.release(),
+  );
+}
 
+/** A registry that connects when something first uses it, and disconnects with its last user. */
+export function lazyRegistry(
+  address: string | undefined,
+  options: Omit<RegistryOptions, 'logger'>,
+): Registry {
+  const target = parseRegistryAddress(address);
+  const settings = checkOptions('loadSettings', connectRules, options);
+  return handOut(
+    target.address,
+    () => shared.get(keyOf(target, settings))?.connection.store.state ?? 'disconnected',
+    (logger) => sharedLease(target, { ...settings, logger }),
+    () => Promise.resolve(),
+  );
+}
+
+function handOut(
+  address: string,
+  state: () => StoreState,
+  lessor: (logger: Logger) => Promise<RegistryLease>,
+  release: () => Promise<void>,
+): Registry {
   const close = (): Promise<void> => {
-    lessors.set(registry, () => {
-      throw closedError(address);
-    });
-    return lease.release();
+    lessors.set(registry, () => Promise.reject(closedError(address)));
+    return release();
   };
   const registry: Registry = {
     address,
     get state() {
-      return store.state;
+      return state();
     },
     close,
     [Symbol.asyncDispose]: close,
   };
-  lessors.set(registry, () => connection.lease());
+  lessors.set(registry, lessor);
   return registry;
 }
 
@@ -152,27 +185,45 @@ export async function connectRegistry(
  */
 export async function acquireRegistry(
   registry: string | Registry | undefined,
-  options: { logger: Logger; allowOffline?: boolean },
+  { logger, allowOffline }: { logger: Logger; allowOffline?: boolean },
 ): Promise<RegistryLease> {
-  const lease =
-    typeof registry === 'object'
-      ? lessors.get(registry)!()
-      : sharedConnection(registry, options.logger).lease();
-  if (!options.allowOffline || lease.snapshotDir === undefined) await requireConnected(lease);
+  const lease = await (typeof registry === 'object'
+    ? lessors.get(registry)!(logger)
+    : sharedLease(parseRegistryAddress(registry), { ...connectRules.parse({}), logger }));
+  if (!allowOffline || lease.snapshotDir === undefined) await requireConnected(lease);
   return lease;
 }
 
-function sharedConnection(text: string | undefined, logger: Logger): Connection {
-  const target = parseRegistryAddress(text);
-  const { address } = target;
-  let connection = sharedByAddress.get(address);
-  if (connection) return connection;
-  const settings = { ...connectRules.parse({}), logger };
-  connection = new Connection(openStore(target, settings), address, settings, () =>
-    sharedByAddress.delete(address),
+function keyOf({ address }: RegistryAddress, settings: Omit<ConnectionSettings, 'logger'>): string {
+  const { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir } = settings;
+  return JSON.stringify([address, sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir]);
+}
+
+async function sharedLease(
+  target: RegistryAddress,
+  settings: ConnectionSettings,
+): Promise<RegistryLease> {
+  const key = keyOf(target, settings);
+  const known = shared.get(key);
+  const connection =
+    known?.connection ??
+    new Connection(openStore(target, settings), target.address, settings, () => shared.delete(key));
+  const lease = connection.lease();
+  const opened = known?.opened ?? connectOrGoOffline(lease, settings.logger);
+  shared.set(key, { connection, opened });
+  await opened;
+  return lease;
+}
+
+/** With snapshots to fall back on, gives a new connection a short time to come up. */
+async function connectOrGoOffline(lease: RegistryLease, logger: Logger): Promise<void> {
+  const { store, address, snapshotDir, connectTimeoutMs } = lease;
+  if (snapshotDir === undefined) return;
+  if (await untilConnected(store, Math.min(connectTimeoutMs, OFFLINE_AFTER_MS))) return;
+  logger.warn(
+    `ZooKeeper at ${address} is unreachable (${store.problem ?? 'no answer'}). ` +
+      `Clients start from the snapshots in ${snapshotDir} until it is back.`,
   );
-  sharedByAddress.set(address, connection);
-  return connection;
 }
 
 async function requireConnected(lease: RegistryLease): Promise<void> {

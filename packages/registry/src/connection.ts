@@ -1,9 +1,8 @@
-import type { Logger } from '#interface';
+import { within, type Logger } from '#interface';
 import type { RegistryAddress } from './registry-address.js';
 import { MemoryStore } from './store/memory-store.js';
 import { StoreError, type Store } from './store/store.js';
 import { ZooKeeperStore } from './store/zookeeper/zookeeper-store.js';
-import { within } from './within.js';
 
 export const DEFAULT_TIMEOUT_MS = 10_000;
 
@@ -42,6 +41,10 @@ export class Connection {
     const { snapshotDir, connectTimeoutMs } = settings;
     this.#shared = { store, address, snapshotDir, connectTimeoutMs };
     this.#onUnused = onUnused;
+  }
+
+  get store(): Store {
+    return this.#shared.store;
   }
 
   lease(): RegistryLease {

@@ -1,8 +1,7 @@
-import { Backoff, errorText, type Logger } from '#interface';
+import { Backoff, errorText, within, type Logger } from '#interface';
 import type { RegistryLease } from './connection.js';
 import { childPath, nodeName, parentPath } from './paths.js';
 import { isStoreError, type Store, type StoreNode, type Watch } from './store/store.js';
-import { within } from './within.js';
 
 /** A drain goes on after this long. The node is still removed as soon as ZooKeeper answers. */
 const CLOSE_WAIT_MS = 1000;
@@ -15,6 +14,7 @@ export interface NodeSpec {
   readonly path: string;
   readonly data: string;
   readonly sequential?: boolean;
+  readonly secret?: boolean;
 }
 
 export interface KeptNode {
@@ -129,7 +129,8 @@ class NodeKeeper {
       this.#follow(undefined);
     }
     try {
-      this.#path = await this.#store.create(path, this.#data, { ephemeral: true, sequential });
+      const options = { ephemeral: true, sequential, secret: this.#spec.secret };
+      this.#path = await this.#store.create(path, this.#data, options);
       this.#lastComplaint = '';
     } catch (error) {
       if (sequential || !isStoreError(error, 'NODE_EXISTS')) throw error;

@@ -57,6 +57,9 @@ export const paths = {
   reference: (group: string, app: string, service: string): string =>
     named(paths.references(group, app), service),
 
+  configuration: (group: string, app?: string): string =>
+    `${app === undefined ? paths.group(group) : paths.app(group, app)}/configuration`,
+
   users: `${ROOT_PATH}/users`,
   user: (name: string): string => named(paths.users, name),
   monitors: `${ROOT_PATH}/monitors`,

@@ -1,8 +1,53 @@
+import { defaultLogger } from '#interface';
+import { readConfiguredSettings, resolveSettings, type SettingValues } from '#registry';
 import type { BootstrapOptions } from './bootstrap.js';
+import { SETTINGS_VARIABLE, workerNumber } from './workers/messages.js';
 
-/** The options with what the environment and the settings file add. `release` ends what it opened. */
-export function applySettings(
-  options: BootstrapOptions,
+const SERVER_SETTINGS = [
+  'app',
+  'group',
+  'zone',
+  'host',
+  'port',
+  'advertise',
+  'workers',
+  'maxConcurrency',
+  'maxQueue',
+  'drainTimeoutMs',
+  'drainGraceMs',
+  'reflection',
+] as const;
+
+/**
+ * The options with what the environment, the registry's configuration and the settings file add.
+ * `release` ends what it opened.
+ */
+export async function applySettings(
+  given: BootstrapOptions,
 ): Promise<{ options: BootstrapOptions; release: () => Promise<void> }> {
-  return Promise.resolve({ options, release: () => Promise.resolve() });
+  const release = (): Promise<void> => Promise.resolve();
+  if (workerNumber() !== undefined) {
+    // As the parent read them, so that a worker can be replaced while ZooKeeper is down.
+    const inherited = JSON.parse(process.env[SETTINGS_VARIABLE]!) as Partial<BootstrapOptions>;
+    return { options: { ...given, ...inherited }, release };
+  }
+
+  const { settingsFile, app, group, logger = defaultLogger } = given;
+  const resolve = resolveSettings({
+    settingsFile,
+    app,
+    group,
+    registry: given.registry || undefined,
+  });
+  const combine = (values: SettingValues): BootstrapOptions => {
+    const chosen = Object.fromEntries(
+      SERVER_SETTINGS.map((key) => [key, given[key] ?? values[key]]),
+    );
+    process.env[SETTINGS_VARIABLE] = JSON.stringify(chosen);
+    return { ...given, ...chosen, registry: given.registry !== false && values.registry };
+  };
+  if (given.registry === false) return { options: combine(resolve()), release };
+  // Kept open, so that the server goes on with this connection.
+  const { first, stop } = await readConfiguredSettings(resolve, logger);
+  return { options: combine(first), release: stop };
 }

@@ -57,8 +57,7 @@ export async function bootstrap(given: BootstrapOptions): Promise<Server> {
     const shutDown = (): Promise<void> => runHook(onShutdown, settings);
 
     if (workerNumber() !== undefined) {
-      // The parent alone deals with the registry, and with signals that reach the whole group.
-      await release();
+      // The parent alone deals with signals that reach the whole group.
       for (const signal of SIGNALS) process.on(signal, () => {});
       return await runWorker(settings, load, shutDown);
     }

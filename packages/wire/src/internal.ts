@@ -10,3 +10,6 @@ export * from './reader.js';
 export * from './wire-error.js';
 export * from './writer.js';
 export * from './transport/index.js';
+export { argumentsFromJson } from './json/from-json.js';
+export { toJson, type Json } from './json/to-json.js';
+export { exceptionClassOf } from './struct-value.js';

@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from '#interface';
 import { Header, numberIn, type HeaderEntries } from '#wire';
 
 /** What a request's THeader says. Requests with the same header share one of these. */
@@ -14,7 +15,9 @@ export class Caller {
   constructor(entries: HeaderEntries) {
     this.entries = entries;
     this.ours = numberIn(entries, Header.version) !== undefined;
-    this.timeoutMs = numberIn(entries, Header.timeout) ?? Infinity;
+    const timeoutMs = numberIn(entries, Header.timeout);
+    // A longer timer would fire at once.
+    this.timeoutMs = timeoutMs === undefined ? Infinity : Math.min(timeoutMs, MAX_TIMER_MS);
     this.key = entries[Header.key];
     this.range = entries[Header.range];
     this.app = entries[Header.app];

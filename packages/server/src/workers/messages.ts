@@ -8,6 +8,9 @@ import type { Backend } from '../backend.js';
 /** Gives a worker its number, from 1. It is no setting, and so is not named like one. */
 export const WORKER_VARIABLE = '_THRIFTKEEPER_WORKER';
 
+/** Passes the settings that a parent has read on to its workers, as JSON. It holds no secret. */
+export const SETTINGS_VARIABLE = '_THRIFTKEEPER_SETTINGS';
+
 export function workerNumber(): number | undefined {
   return (cluster.isWorker && Number(process.env[WORKER_VARIABLE])) || undefined;
 }

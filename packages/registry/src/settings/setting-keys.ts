@@ -1,0 +1,66 @@
+/** Which setting a key means. As in Spring, case and separators do not count. */
+import { distance } from 'fastest-levenshtein';
+import { KNOWN_SETTINGS, type KnownSetting, type SettingName } from './known-settings.js';
+
+export type SourceKind = 'environment' | 'properties' | 'json' | 'registry';
+
+export interface SettingKey {
+  readonly name: SettingName;
+  /** As the docs spell it. */
+  readonly spelled: string;
+  /** One of Spring's keys, which gives way to ours. */
+  readonly borrowed: boolean;
+}
+
+const PREFIX = 'thriftkeeper';
+
+const relaxed = (key: string): string => key.toLowerCase().replace(/[-_.]/g, '');
+/** A time's name may end in its unit. */
+const stem = (key: string): string => relaxed(key).replace(/(?<=timeout|grace)ms$/, '');
+export const namesUnit = (key: string): boolean => stem(key) !== relaxed(key);
+
+function keysOf(kind: SourceKind): Map<string, SettingKey> {
+  const keys = new Map<string, SettingKey>();
+  for (const name of Object.keys(KNOWN_SETTINGS) as SettingName[]) {
+    const add = (spelled: string, borrowed = false): unknown =>
+      keys.set(stem(spelled), { name, spelled, borrowed });
+    const words = name.replace(/Ms$/, '').split(/(?=[A-Z])/);
+    if (kind === 'environment') {
+      add([PREFIX, ...words].join('_').toUpperCase());
+      continue;
+    }
+    add(`${PREFIX}.${words.join('-').toLowerCase()}`);
+    if (kind === 'json') add(name);
+    const { spring = [] }: KnownSetting<unknown> = KNOWN_SETTINGS[name];
+    for (const key of spring) add(key, true);
+  }
+  return keys;
+}
+
+/** Stricter than a suggestion: `server.host` and `server2.port` are other programs' keys. */
+function isSlip(typed: string, known: string): boolean {
+  if (/\d/.test(typed) || Math.abs(typed.length - known.length) > 2) return false;
+  const letters = (key: string): string => [...key].sort().join('');
+  const edits = distance(typed, known);
+  return edits <= (known.length > 12 ? 2 : 1) || (edits === 2 && letters(typed) === letters(known));
+}
+
+/** The finder gives `undefined` for another program's key, and throws on a mistyped one of ours. */
+export function keyFinder(kind: SourceKind): (key: string) => SettingKey | undefined {
+  const keys = keysOf(kind);
+  return (key) => {
+    const typed = stem(key);
+    const exact = keys.get(typed);
+    if (exact) return exact;
+    const isOurs = typed.startsWith(PREFIX);
+    // The shared prefix would make every short name look like a slip for another.
+    const tail = (name: string): string => (isOurs ? name.replace(PREFIX, '') : name);
+    const meant = [...keys].find(([known]) => isSlip(tail(typed), tail(known)))?.[1];
+    if (meant) throw new Error(`there is no such setting. Did you mean "${meant.spelled}"?`);
+    // Other variables with our prefix exist, such as the log level and those that Kubernetes adds.
+    if (!isOurs || kind === 'environment') return undefined;
+    const ours = [...keys.values()].filter(({ spelled }) => spelled.startsWith(PREFIX));
+    const list = ours.map(({ spelled }) => spelled.slice(PREFIX.length + 1)).join(', ');
+    throw new Error(`there is no such setting. The settings are: ${list}`);
+  };
+}

@@ -1,0 +1,158 @@
+import { LosslessNumber, parse } from 'lossless-json';
+import {
+  didYouMean,
+  errorText,
+  type EnumSchema,
+  type FieldSchema,
+  type MethodSchema,
+  type ServiceSchema,
+  type TypeRef,
+} from '#interface';
+import { keyOf } from '../struct-value.js';
+import { invalid, mismatch, WireError } from '../wire-error.js';
+import { hasTextKeys } from './to-json.js';
+
+const INTEGER = /^-?\d{1,40}$/;
+const DOUBLE = /^(-?(\d+(\.\d+)?(e[+-]?\d+)?|Infinity)|NaN)$/i;
+const BASE64 = /^[\w+/-]*={0,2}$/;
+
+/**
+ * A method's arguments from JSON text: an object by name, or an array in the IDL's order. It throws
+ * a `WireError` with the path. Ranges and required fields are left to the codec.
+ */
+export function argumentsFromJson(
+  schema: ServiceSchema,
+  method: MethodSchema,
+  text: string,
+): unknown[] {
+  return at(method.name, () => {
+    let json: unknown;
+    try {
+      json = parse(text.trim() || '{}');
+    } catch (error) {
+      throw invalid(`the arguments are not JSON: ${errorText(error)}`);
+    }
+    const { args } = method;
+    if (Array.isArray(json)) {
+      if (json.length > args.length) throw invalid(`it takes ${args.length} arguments at most`);
+      json = Object.fromEntries(json.map((value, index) => [args[index]!.name, value]));
+    }
+    const values = readFields(schema, args, json, 'argument');
+    return args.map((field) => values.get(keyOf(field)));
+  });
+}
+
+function at<T>(step: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw WireError.at(step, error);
+  }
+}
+
+function wrong(expected: string, json: unknown): WireError {
+  return mismatch(expected, json instanceof LosslessNumber ? Number(json.value) : json);
+}
+
+/** A number as it was written. It may be in quotes, as a key of a map must be. */
+function digitsOf(json: unknown, form: RegExp, expected: string): string {
+  const text = json instanceof LosslessNumber ? json.value : json;
+  if (typeof text === 'string' && form.test(text)) return text;
+  throw wrong(expected, json);
+}
+
+function entriesOf(json: unknown, expected: string): [string, unknown][] {
+  const isObject = typeof json === 'object' && json !== null && !Array.isArray(json);
+  if (isObject && !(json instanceof LosslessNumber)) return Object.entries(json);
+  throw wrong(expected, json);
+}
+
+function read(schema: ServiceSchema, type: TypeRef, json: unknown): unknown {
+  if (typeof type === 'string') return readBase(type, json);
+  if ('map' in type) return readMap(schema, type.map, json);
+  if ('ref' in type) {
+    const named = schema.types[type.ref]!;
+    if (named.kind === 'enum') return readEnum(named, json);
+    return Object.fromEntries(readFields(schema, named.fields, json, 'field'));
+  }
+  if (!Array.isArray(json)) throw wrong('an array', json);
+  const item = 'list' in type ? type.list : type.set;
+  const items = json.map((each, index) => at(`[${index}]`, () => read(schema, item, each)));
+  return 'list' in type ? items : new Set(items);
+}
+
+function readBase(type: TypeRef & string, json: unknown): unknown {
+  switch (type) {
+    case 'bool':
+      if (json === true || json === 'true') return true;
+      if (json === false || json === 'false') return false;
+      throw wrong('true or false', json);
+    case 'i64':
+      return BigInt(digitsOf(json, INTEGER, 'a whole number (i64)'));
+    case 'double':
+      return Number(digitsOf(json, DOUBLE, 'a number'));
+    case 'binary':
+      if (typeof json === 'string' && BASE64.test(json) && json.length % 4 !== 1) {
+        return Buffer.from(json, 'base64');
+      }
+      throw wrong('base64 text', json);
+    case 'string':
+    case 'uuid':
+      if (typeof json === 'string') return json;
+      throw wrong('a string', json);
+    default:
+      return Number(digitsOf(json, INTEGER, `a whole number (${type})`));
+  }
+}
+
+function readEnum({ name, members }: EnumSchema, json: unknown): number {
+  if (typeof json !== 'string' || INTEGER.test(json)) {
+    return Number(digitsOf(json, INTEGER, `a member of ${name}`));
+  }
+  const member = members.find((each) => each.name === json);
+  if (member) return member.value;
+  throw unknownName(`${name} has no member`, json, members);
+}
+
+function readMap(
+  schema: ServiceSchema,
+  [keyType, valueType]: readonly [TypeRef, TypeRef],
+  json: unknown,
+): Map<unknown, unknown> {
+  const asPairs = Array.isArray(json) || !hasTextKeys(schema, keyType);
+  if (asPairs && !Array.isArray(json)) throw wrong('an array of [key, value] pairs', json);
+  const pairs: unknown[] = asPairs ? (json as unknown[]) : entriesOf(json, 'an object');
+  return new Map(
+    pairs.map((pair, index) =>
+      at(`[${asPairs ? index : JSON.stringify((pair as [string])[0])}]`, () => {
+        if (!Array.isArray(pair) || pair.length !== 2) throw wrong('a [key, value] pair', pair);
+        return [read(schema, keyType, pair[0]), read(schema, valueType, pair[1])] as const;
+      }),
+    ),
+  );
+}
+
+function readFields(
+  schema: ServiceSchema,
+  fields: readonly FieldSchema[],
+  json: unknown,
+  noun: 'field' | 'argument',
+): Map<string, unknown> {
+  const values = new Map<string, unknown>();
+  for (const [name, value] of entriesOf(json, `an object of ${noun}s`)) {
+    const field = fields.find((each) => each.name === name);
+    if (!field) throw unknownName(`there is no ${noun}`, name, fields);
+    if (value !== null)
+      values.set(
+        keyOf(field),
+        at(`.${name}`, () => read(schema, field.type, value)),
+      );
+  }
+  return values;
+}
+
+function unknownName(what: string, typed: string, known: readonly { name: string }[]): WireError {
+  const names = known.map(({ name }) => name);
+  const advice = didYouMean(typed, names) || ` It has: ${names.join(', ') || 'none'}.`;
+  return invalid(`${what} ${JSON.stringify(typed)}.${advice}`);
+}
