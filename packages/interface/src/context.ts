@@ -1,3 +1,5 @@
+// Our declarations name Node's types, which TypeScript 6 loads for a user only when asked to.
+/// <reference types="node" preserve="true" />
 import type { X509Certificate } from 'node:crypto';
 
 /** Text that travels with a call, in THeader. Keys that start with `tk-` are the framework's. */
