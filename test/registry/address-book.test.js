@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { openAddressBook } from 'thriftkeeper/registry';
-import { defer, run, sharedZooKeeper, until } from '../kit/index.js';
+import { defer, recordingLogger, run, sharedZooKeeper, until } from '../kit/index.js';
 import { connectThroughProxy, countReads, memoryAddress } from './fixtures.js';
 
 async function open(registry, options) {
@@ -42,6 +42,40 @@ describe('the address book', () => {
     assert.deepEqual(events.slice(0, 2).sort(), ['up order,[::1]:2', 'up order,a:1']);
     assert.deepEqual(events.slice(2), ['down order,a:1', 'down order,[::1]:2']);
     assert.equal(await book.getServiceAddress('order'), null);
+  });
+
+  it('picks at random by default, and lists an address that is registered twice once', async () => {
+    const book = await open(memoryAddress());
+    for (const address of ['a:1', 'b:2', ' b:2 ']) await book.register('order', address);
+    assert.deepEqual(await book.getServiceAddresses('order'), ['a:1', 'b:2']);
+    const picks = await Promise.all(
+      Array.from({ length: 200 }, () => book.getServiceAddress('order')),
+    );
+    assert.deepEqual(new Set(picks), new Set(['a:1', 'b:2']));
+    assert.ok(picks.some((pick, index) => pick === picks[index - 1]));
+  });
+
+  it('registers exactly once, and goes on watching, after its session expires', async () => {
+    const { registry, link, plain } = await connectThroughProxy();
+    const book = await open(registry, { watch: ['order'] });
+    await book.register('user', 'a:1');
+    await link.expireSession();
+    await plain.create('/server/order/child', 'b:2', { sequential: true });
+    await until(async () => (await book.getServiceAddress('order')) === 'b:2');
+    await until(async () => (await plain.children('/server/user')).length > 0);
+    assert.deepEqual(await plain.children('/server/user'), ['node0000000001']);
+  });
+
+  it('logs a listener that throws, and loses neither a look-up nor another event', async () => {
+    const logger = recordingLogger();
+    const book = await open(memoryAddress(), { logger });
+    for (const address of ['a:1', 'b:2']) await book.register('order', address);
+    const seen = [];
+    book.on('up', () => assert.fail('a faulty listener'));
+    book.on('up', (name, address) => seen.push(address));
+    assert.deepEqual(await book.getServiceAddresses('order'), ['a:1', 'b:2']);
+    assert.deepEqual(seen, ['a:1', 'b:2']);
+    assert.match(logger.messages('error').join(), /"up".*a faulty listener/);
   });
 
   it('refuses bad names and addresses, and use after closing', async () => {

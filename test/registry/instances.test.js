@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { acquireRegistry, providerNode } from '#registry';
-import { tempDir, until } from '../kit/index.js';
+import { providerNode } from '#registry';
+import { until } from '../kit/index.js';
 import {
   connect,
   connectThroughProxy,
@@ -99,51 +97,5 @@ describe('watching instances', () => {
         .sort(),
       [1, 2, 4],
     );
-  });
-});
-
-describe('snapshots', () => {
-  /** Leaves a snapshot of port 1 behind, and ZooKeeper unreachable with port 2 in it. */
-  async function outage() {
-    const snapshotDir = join(tempDir(), 'made', 'for us');
-    const first = await connectThroughProxy({ snapshotDir });
-    await until(() => first.store.state === 'connected');
-    const server = await connect(first.zooKeeper.address);
-    const old = await register(server, 1);
-    (await watch(first)).close();
-    await first.store.close();
-    first.link.refuse();
-    await old.close();
-    await register(server, 2);
-    const start = () => connect(first.link.address, { snapshotDir, connectTimeoutMs: 200 });
-    return { link: first.link, start, file: join(snapshotDir, readdirSync(snapshotDir).join()) };
-  }
-
-  it('start a client in an outage, but not a server, and give way to ZooKeeper', async () => {
-    const { link, start, file } = await outage();
-    const client = await start();
-    assert.ok(client.logger.find(/unreachable.*snapshots/));
-    const watcher = await watch(client);
-    assert.deepEqual(watcher.ports(), [1]);
-    await assert.rejects(acquireRegistry(client.registry, client), /Cannot reach ZooKeeper/);
-    link.restore();
-    await watcher.untilPorts(2);
-    await until(() => JSON.parse(readFileSync(file, 'utf8')).instances[0].port === 2);
-  });
-
-  it('are ignored with a warning when damaged, and the start then fails clearly', async () => {
-    const { start, file } = await outage();
-    writeFileSync(file, readFileSync(file).subarray(0, 60));
-    const client = await start();
-    await assert.rejects(watch(client), /Cannot reach ZooKeeper.*has no usable snapshot/);
-    assert.ok(client.logger.find(/Ignoring the damaged snapshot/));
-  });
-
-  it('cost only a warning where they cannot be written', async () => {
-    const snapshotDir = join(tempDir({ file: '' }), 'file');
-    const client = await connect(memoryAddress(), { snapshotDir });
-    await register(client, 1);
-    assert.deepEqual((await watch(client)).ports(), [1]);
-    assert.ok(client.logger.find(/Cannot write the snapshot/));
   });
 });

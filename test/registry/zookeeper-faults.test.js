@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { networkInterfaces } from 'node:os';
 import ConnectionManager from 'node-zookeeper-client/lib/ConnectionManager.js';
 import { connectRegistry } from 'thriftkeeper/registry';
 import {
@@ -11,6 +12,7 @@ import {
   startZooKeeper,
   until,
 } from '../kit/index.js';
+import { labClient, serveLab } from '../kit/lab.js';
 import { connect, connectThroughProxy, keep, PROVIDERS, register, watch } from './fixtures.js';
 
 const EMPTY = Buffer.alloc(0);
@@ -133,6 +135,48 @@ describe('the ZooKeeper store under faults', () => {
     // The third connection is cut after its handshake, once it has asked for a node.
     link.observers.add((chunk) => chunk.includes('/cut-me') && link.cut());
     assert.deepEqual(await child, { code: 0, signal: null, stdout: 'closed\n', stderr: '' });
+  });
+
+  it('pauses longer after each failed round of reconnection', async () => {
+    const { store, link } = await connectThroughProxy();
+    const [accepted, start] = [link.accepted, performance.now()];
+    link.refuse();
+    await until(() => link.accepted >= accepted + 5);
+    // Five pauses that double from 50 ms, each cut by at most half.
+    assert.ok(performance.now() - start > 750);
+    link.restore();
+    await until(() => store.state === 'connected');
+  });
+
+  it('works with the session timeout that the server grants', async () => {
+    const { store } = await connectThroughProxy({ sessionTimeoutMs: 600_000 });
+    assert.equal(store.sessionTimeoutMs, 60_000);
+  });
+
+  it('connects to an IPv6 address in brackets', async function () {
+    const { port, chroot } = await sharedZooKeeper();
+    const addresses = Object.values(networkInterfaces()).flat();
+    if (!addresses.some(({ address }) => address === '::1')) this.skip();
+    const { store } = await connect(`[::ffff:127.0.0.1]:${port}${chroot}`);
+    assert.deepEqual(await store.children('/'), []);
+  });
+
+  it('watches below a chroot that does not exist, and creates it with the first node', async () => {
+    const zooKeeper = await sharedZooKeeper();
+    const connection = await connect(`${zooKeeper.address}/not/yet`);
+    const watcher = await watch(connection);
+    await register(connection, 1);
+    await watcher.untilPorts(1);
+    assert.deepEqual(await (await zooKeeper.client()).children('/not/yet'), ['thriftkeeper']);
+  });
+
+  it('carries a service whose name has an emoji and a slash', async () => {
+    const { registry, plain } = await connectThroughProxy();
+    const name = '😀/lab';
+    await serveLab({ registry, service: { name } });
+    assert.equal(await (await labClient({ registry, name })).whoami(), 'lab');
+    const services = await plain.children('/thriftkeeper/groups/default/services');
+    assert.deepEqual(services, ['%F0%9F%98%80%2Flab']);
   });
 
   it('numbers requests from 1, and wraps before 2^31', async () => {

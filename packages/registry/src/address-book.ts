@@ -3,6 +3,7 @@ import { z } from 'zod';
 import {
   checkOptions,
   defaultLogger,
+  errorText,
   formatHostPort,
   optionRules,
   parseHostPort,
@@ -200,7 +201,18 @@ class Book extends EventEmitter implements AddressBook {
     const before = new Set(entry.addresses);
     entry.addresses = addresses;
     if (this.#closed) return;
-    for (const address of addresses) if (!before.delete(address)) this.emit('up', name, address);
-    for (const address of before) this.emit('down', name, address);
+    for (const address of addresses) if (!before.delete(address)) this.#tell('up', name, address);
+    for (const address of before) this.#tell('down', name, address);
+  }
+
+  /** Not `emit`, where one listener that throws would cost the others their events. */
+  #tell(event: 'up' | 'down', name: string, address: string): void {
+    for (const listener of this.rawListeners(event) as AddressListener[]) {
+      try {
+        listener(name, address);
+      } catch (error) {
+        this.#settings.logger.error(`A listener of "${event}" threw: ${errorText(error)}`);
+      }
+    }
   }
 }

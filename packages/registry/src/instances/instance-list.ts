@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { errorText, formatHostPort, type Logger } from '#interface';
+import { errorText, formatHostPort, within, type Logger } from '#interface';
 import { unreachableError, type RegistryLease } from '../connection.js';
 import { mirrorFolder } from '../folder-mirror.js';
 import { layoutName, layoutOf, type LayoutOption } from '../layouts/layout-option.js';
 import { checkShape } from '../read-json.js';
 import type { StoreNode, Watch } from '../store/store.js';
-import { within } from '../within.js';
 import { instanceRule, type Instance } from './instance.js';
 import { readProvider } from './provider-node.js';
 import { SessionGrace, type Listed } from './session-grace.js';
@@ -107,19 +106,25 @@ export class InstanceList {
   }
 
   #onState(): void {
-    const { session, sessionTimeoutMs } = this.#lease.store;
+    const { session } = this.#lease.store;
     if (!this.#layout || session === this.#session) return;
     if (this.#session !== undefined && this.#listed) this.#grace.begin(this.#listed);
     this.#session = session;
+    if (session === undefined) clearTimeout(this.#graceTimer);
+    else this.#endGraceLater();
+  }
+
+  #endGraceLater(): void {
     clearTimeout(this.#graceTimer);
-    if (session === undefined) return;
     this.#graceTimer = setTimeout(() => {
       this.#grace.end();
       this.#publishListed();
-    }, sessionTimeoutMs).unref();
+    }, this.#lease.store.sessionTimeoutMs).unref();
   }
 
   #update(children: ReadonlyMap<string, Listed>): void {
+    // A snapshot's grace must end even if the outage cost no session.
+    if (this.#layout && this.instances && !this.#listed) this.#endGraceLater();
     this.#listed = byAddress(children.values());
     this.#publishListed();
   }
