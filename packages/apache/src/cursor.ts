@@ -1,0 +1,116 @@
+import { describeValue, invalid, WireError, WireType, wireTypeName } from '#wire';
+
+/** One struct or container that generated code has begun and not ended. */
+export class Level {
+  readonly parent: Level | undefined;
+  readonly depth: number;
+  /** Kept for the next value at that depth, so that a message allocates no levels. */
+  child: Level | undefined = undefined;
+  /** `struct`, `map`, or `list` for a set too. */
+  kind: number = WireType.struct;
+
+  /** Of a struct: its latest field. Generated code gives the name only when it writes. */
+  fieldId = 0;
+  fieldName = '';
+  inField = false;
+
+  /** Of a container: the values that it has, and those begun so far. A map's entry is two. */
+  count = 0;
+  begun = 0;
+  keyType = 0;
+  elementType = 0;
+  /** Of a map that is written: its latest key. */
+  key: string | undefined = undefined;
+
+  constructor(parent: Level | undefined) {
+    this.parent = parent;
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+}
+
+const COMPOUND: readonly number[] = [WireType.struct, WireType.list, WireType.set, WireType.map];
+
+function stepOf(level: Level, index: number): string {
+  if (level.kind === WireType.struct) {
+    return level.inField ? `.${level.fieldName || `#${level.fieldId}`}` : '';
+  }
+  if (index < 0 || index >= level.count) return '';
+  if (level.kind === WireType.list) return `[${index}]`;
+  if (index % 2 === 0) return `.keys[${index / 2}]`;
+  return level.key === undefined ? `.values[${index >> 1}]` : `[${describeValue(level.key)}]`;
+}
+
+/**
+ * Follows generated code through a message. That code never says whether a value is a map's key,
+ * and checks neither depth nor the types of a container's elements.
+ */
+export abstract class Cursor {
+  readonly #root = new Level(undefined);
+  protected level = this.#root;
+
+  /** `thrown` with the path to where it was thrown, such as `getUser.user.tags[2]`. */
+  failure(method: string, thrown: unknown): WireError {
+    // Generated code fails on an element before it begins it, and we do after.
+    let behind = thrown instanceof WireError ? 1 : 0;
+    let error = thrown;
+    for (let level = this.level; level.parent; level = level.parent, behind = 1) {
+      const step = stepOf(level, level.begun - behind);
+      error = WireError.at(level.depth === 1 && step === '.success' ? '.result' : step, error);
+    }
+    return WireError.at(method, error);
+  }
+
+  protected rewind(): void {
+    this.level = this.#root;
+  }
+
+  /** Begins a value of `type`, and tells whether it is a map's key. */
+  protected next(type: number): boolean {
+    const level = this.level;
+    if (level.kind === WireType.struct) return false;
+    const isKey = (level.begun++ & 1) === 0 && level.kind === WireType.map;
+    const declared = isKey ? level.keyType : level.elementType;
+    if (declared !== type) throw wrongElements(type, declared, isKey);
+    return isKey;
+  }
+
+  protected enterStruct(): Level {
+    const level = this.#enter(WireType.struct);
+    level.kind = WireType.struct;
+    level.fieldId = 0;
+    level.inField = false;
+    return level;
+  }
+
+  /** `type` is `list`, `set` or `map`. The caller sets `count` and the types. */
+  protected enterContainer(type: number): Level {
+    const level = this.#enter(type);
+    level.kind = type === WireType.map ? type : WireType.list;
+    level.count = level.begun = 0;
+    level.key = undefined;
+    return level;
+  }
+
+  protected leave(): void {
+    this.level = this.level.parent!;
+  }
+
+  /** Generated code makes a key into text, which would merge all such keys into one. */
+  protected checkKeyType(type: number): void {
+    if (!COMPOUND.includes(type)) return;
+    throw invalid(
+      `Apache's generated code keeps a map in a plain object, which cannot have a ` +
+        `${wireTypeName(type)} as a key. The code from "thriftkeeper gen" can`,
+    );
+  }
+
+  #enter(type: number): Level {
+    this.next(type);
+    return (this.level = this.level.child ??= new Level(this.level));
+  }
+}
+
+function wrongElements(expected: number, found: number, isKey: boolean): WireError {
+  const what = `${isKey ? 'keys' : 'elements'} of type ${wireTypeName(expected)}`;
+  return invalid(`expected ${what}, but the peer sent ${wireTypeName(found)}`);
+}

@@ -1,0 +1,152 @@
+import {
+  invalid,
+  MessageType,
+  mismatch,
+  missingResult,
+  Thrown,
+  unknownException,
+  WireError,
+  WireType,
+  type MethodCodec,
+  type Protocol,
+  type Reader,
+  type Writer,
+} from '#wire';
+import { restoreKeys, withDisguisedKeys } from './awkward-keys.js';
+import type { GeneratedMethod } from './generated-methods.js';
+import type { Output } from './output.js';
+import { emptyStruct, StandIns } from './stand-ins.js';
+
+type Write = (standIns: StandIns, value: unknown) => void;
+
+const send: Write = (standIns, args) => standIns.send(args as unknown[]);
+const respond: Write = (standIns, result) => standIns.respond(null, result);
+
+/** For an undeclared error, Apache's own reply is thrown away, and so is a failure to write it. */
+const respondThrown: Write = (standIns, error) => {
+  try {
+    standIns.respond(error);
+  } catch (failure) {
+    if (standIns.output.messageType !== MessageType.exception) throw failure;
+  }
+};
+
+/** Generated code would copy any of these to an empty array, object or struct. */
+function checkNotOpaque(value: unknown, path: string): void {
+  if (value instanceof Map || value instanceof Set || value instanceof Promise) {
+    const expected = 'a value of the generated code (an object for a map, an array for a set)';
+    throw WireError.at(path, mismatch(expected, value));
+  }
+}
+
+/** Generated code would make a struct or a container out of anything. */
+function checkResult(type: number, value: unknown, path: string): void {
+  checkNotOpaque(value, path);
+  if (type === WireType.stop) throw WireError.at(path, mismatch('a result', value));
+  const isList = type === WireType.list || type === WireType.set;
+  if (!isList && type !== WireType.struct && type !== WireType.map) return;
+  if (typeof value === 'object' && isList === (Array.isArray(value) || ArrayBuffer.isView(value))) {
+    return;
+  }
+  throw WireError.at(path, mismatch(isList ? 'an array' : 'an object', value));
+}
+
+/** The messages of one method, read and written by its generated code. */
+export class GeneratedCodec implements MethodCodec {
+  readonly #method: GeneratedMethod;
+  readonly #protocol: Protocol;
+  readonly #reading: StandIns;
+  /** Taken while in use, since a getter in a value could make a call of its own. */
+  #writing: StandIns | undefined = undefined;
+  /** Absent for a `void` method. */
+  readonly #resultPath: string | undefined;
+
+  constructor(method: GeneratedMethod, protocol: Protocol) {
+    this.#method = method;
+    this.#protocol = protocol;
+    this.#reading = new StandIns(method, protocol);
+    // Only a method that has a result complains of an empty reply.
+    const complaint = method.recv && this.#reading.receive(emptyStruct())[0];
+    this.#resultPath = complaint ? `${method.name}.result` : undefined;
+  }
+
+  writeArgs(w: Writer, args: readonly unknown[]): void {
+    const { name, arity } = this.#method;
+    if (typeof args[arity] === 'function') {
+      throw WireError.at(name, invalid('this method returns a promise, and takes no callback'));
+    }
+    for (const arg of args) checkNotOpaque(arg, name);
+    this.#write(w, send, args);
+  }
+
+  readArgs(r: Reader): unknown[] {
+    const standIns = this.#reading;
+    try {
+      const args = standIns.process(r);
+      if (this.#method.recv) args.pop();
+      if (standIns.input.disguised) restoreKeys(args);
+      return args;
+    } catch (error) {
+      throw standIns.input.failure(this.#method.name, error);
+    }
+  }
+
+  writeResult(w: Writer, value: unknown): void {
+    const { lastFieldType } = this.#write(w, respond, value);
+    if (this.#resultPath !== undefined) checkResult(lastFieldType, value, this.#resultPath);
+  }
+
+  writeThrown(w: Writer, error: unknown): boolean {
+    if (!(error instanceof Error)) return false;
+    const kept = w.pos - w.start;
+    const declared = this.#write(w, respondThrown, error).messageType === MessageType.reply;
+    if (!declared) w.pos = w.start + kept;
+    return declared;
+  }
+
+  readResult(r: Reader): unknown {
+    const standIns = this.#reading;
+    const { input } = standIns;
+    try {
+      const outcome = standIns.receive(r);
+      if (input.disguised) restoreKeys(outcome);
+      const error = outcome[0];
+      if (error === null) {
+        // A void method that failed with an exception from a newer IDL must not pass for a success.
+        if (this.#resultPath !== undefined || input.skipped === 0) return outcome[1];
+      } else if (typeof error === 'object') return new Thrown(error);
+      throw input.skipped === 0 ? missingResult() : unknownException(input.skipped);
+    } catch (error) {
+      throw input.failure(this.#method.name, error);
+    }
+  }
+
+  #write(w: Writer, write: Write, value: unknown): Output {
+    const standIns = this.#writing ?? new StandIns(this.#method, this.#protocol);
+    const { output } = standIns;
+    this.#writing = undefined;
+    // Growth moves the message, and keeps only this distance.
+    const kept = w.pos - w.start;
+    try {
+      let disguised: unknown;
+      output.begin(w);
+      try {
+        write(standIns, value);
+        if (output.wroteTextKeys) disguised = withDisguisedKeys(value);
+      } catch (error) {
+        if (!(error instanceof TypeError && (disguised = withDisguisedKeys(value)))) throw error;
+      }
+      if (disguised !== undefined) {
+        w.pos = w.start + kept;
+        output.begin(w);
+        write(standIns, disguised);
+      }
+      return output;
+    } catch (error) {
+      throw output.failure(this.#method.name, error);
+    } finally {
+      output.end();
+      this.#writing = standIns;
+    }
+  }
+}
