@@ -12,7 +12,7 @@ const registry = await connectRegistry(address, {
   connectTimeoutMs: 30_000,
 });
 const election = await joinElection('chaos', { registry, id });
-await scheduleJob({
+const job = await scheduleJob({
   registry,
   id,
   name: 'chaos',
@@ -28,5 +28,5 @@ function claim() {
 }
 election.on('elected', claim);
 setInterval(claim, 25);
-process.on('message', () => election.close());
+process.on('message', () => Promise.all([election.close(), job.close()]));
 process.send('joined');

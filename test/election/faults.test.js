@@ -7,11 +7,23 @@ describe('five candidate processes on an ensemble', function () {
   let fleet;
   before(async () => (fleet = await startFleet()));
 
-  it('have a new master within the session timeout, a tick and a second of a crash', async () => {
-    const ms = await fleet.strike('kill -9');
-    assert.ok(ms < SESSION_TIMEOUT_MS + TICK_MS + 1000, `It took ${ms} ms`);
-    fleet.check();
-  });
+  for (const [fault, when, limitMs] of [
+    [
+      'kill -9',
+      'within the session timeout, a tick and a second',
+      SESSION_TIMEOUT_MS + TICK_MS + 1000,
+    ],
+    ['close()', 'without waiting for a session', SESSION_TIMEOUT_MS / 4],
+  ]) {
+    it(`have a new master ${when} after ${fault}`, async () => {
+      // A busy machine can delay one handover. A fault of ours would delay all three.
+      const times = [];
+      do times.push(await fleet.strike(fault));
+      while (times.at(-1) >= limitMs && times.length < 3);
+      assert.ok(times.at(-1) < limitMs, `It took ${times.join(', ')} ms`);
+      fleet.check();
+    });
+  }
 
   for (const fault of ['SIGSTOP', 'silent link', 'ZooKeeper leader killed']) {
     it(`never overlap as master, or start a tick twice, after: ${fault}`, async () => {

@@ -1,11 +1,15 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startEnsemble, startNode, tempDir, until } from '../kit/index.js';
+import { listElections, listJobs } from 'thriftkeeper/election';
+import { connectRegistry } from 'thriftkeeper/registry';
+import { outsideTest } from '../kit/clean-up.js';
+import { defer, recordingLogger, startEnsemble, startNode, tempDir, until } from '../kit/index.js';
 import { now } from './machine-clock.js';
 
 export const SESSION_TIMEOUT_MS = 2000;
 const CANDIDATES = 5;
+const LEADER_KILLED = 'ZooKeeper leader killed';
 
 /** Folds the journal's claims into terms, in the order of their tokens. */
 function termsOf(entries) {
@@ -49,7 +53,8 @@ export async function startFleet() {
     const id = `candidate-${++started}`;
     const args = [links.map((link) => link.address).join(), SESSION_TIMEOUT_MS, id, journal];
     const env = { THRIFTKEEPER_LOG_LEVEL: 'silent' };
-    const child = startNode(new URL('candidate.js', import.meta.url), args, { env });
+    const script = new URL('candidate.js', import.meta.url);
+    const child = outsideTest(() => startNode(script, args, { env }));
     members.set(id, { id, child, links });
     await child.waitForMessage(undefined, { timeoutMs: 60_000 });
   }
@@ -61,47 +66,71 @@ export async function startFleet() {
   }
 
   const waitFor = (fits, what) => until(() => entries().find(fits), { intervalMs: 100, what });
-  const claimAfter = (time, { not } = {}) =>
-    waitFor(({ at, id }) => at > time && id !== not?.id, 'a claim to be master');
-  const successorOf = (master) => claimAfter(now(), { not: master });
 
-  /** Each strikes, waits for a master, repairs, and gives that master's first claim. */
+  /** Each strikes the masters, and gives the function that repairs the damage. */
   const faults = {
-    async 'kill -9'(master) {
-      const succession = successorOf(master);
-      await master.child.kill();
-      return succession.finally(() => replace(master));
+    async 'kill -9'(masters) {
+      await Promise.all(masters.map(({ child }) => child.kill()));
+      return () => Promise.all(masters.map(replace));
     },
-    async SIGSTOP(master) {
-      master.child.pause();
-      return successorOf(master).finally(() => master.child.resume());
+    SIGSTOP(masters) {
+      for (const { child } of masters) child.pause();
+      return () => masters.forEach(({ child }) => child.resume());
     },
-    async 'silent link'(master) {
-      for (const link of master.links) link.silence();
-      return successorOf(master).finally(() => master.links.forEach((link) => link.restore()));
+    'silent link'(masters) {
+      const links = masters.flatMap((master) => master.links);
+      for (const link of links) link.silence();
+      return () => links.forEach((link) => link.restore());
     },
-    async 'ZooKeeper leader killed'() {
+    async [LEADER_KILLED]() {
       await ensemble.killLeader();
-      // Until then a claim could rest on a lease from before the fault.
-      return claimAfter(now() + SESSION_TIMEOUT_MS).finally(() => ensemble.restore());
+      return () => ensemble.restore();
     },
-    async 'close()'(master) {
-      master.child.send('close');
-      return successorOf(master).finally(() => replace(master));
+    'close()'(masters) {
+      for (const { child } of masters) child.send('close');
+      return () => Promise.all(masters.map(replace));
     },
   };
 
   await Promise.all(Array.from({ length: CANDIDATES }, () => add()));
+  const registry = await connectRegistry(ensemble.address, { logger: recordingLogger() });
+  defer(() => registry.close());
+
+  /** Waits until every process is queued once in both, and gives the election's and the job's master. */
+  const settledMasters = () =>
+    until(
+      async () => {
+        const queues = [...(await listElections({ registry })), ...(await listJobs({ registry }))];
+        for (const { candidates } of queues) {
+          assert.deepEqual(candidates.map(({ id }) => id).sort(), [...members.keys()].sort());
+        }
+        return [...new Set(queues.map(({ master }) => members.get(master.id)))];
+      },
+      { intervalMs: 50, what: 'every candidate to be queued' },
+    );
+
   return {
     faults: Object.keys(faults),
-    /** Resolves, once the job has run again, to the ms from the fault to the next master's claim. */
+    /** Resolves, once the fleet is whole again, to the longest time without a master, in ms. */
     async strike(fault) {
-      const master = members.get((await claimAfter(now())).id);
-      const struck = now();
-      const { at } = await faults[fault](master);
-      const repaired = Date.now();
-      await waitFor(({ tick }) => tick > repaired - 1000, 'a run of the job');
-      return at - struck;
+      const start = now();
+      const before = await waitFor(({ at }) => at > start, 'a first master');
+      const masters = await settledMasters();
+      const repair = await faults[fault](masters);
+      // ZooKeeper's leader may go and cost nobody a term. Until a session has passed, though, a
+      // claim could rest on a lease from before.
+      const mayStay = fault === LEADER_KILLED;
+      const [struck, struckAt] = [now() + (mayStay ? SESSION_TIMEOUT_MS : 0), Date.now()];
+      const isHeir = (id) => mayStay || masters.every((master) => master.id !== id);
+      const after = await waitFor(({ at, id }) => at > struck && isHeir(id), 'a new master');
+      await waitFor(({ tick, id }) => tick > struckAt && isHeir(id), 'a run of the job');
+      await repair();
+      await settledMasters();
+      const claims = entries()
+        .map(({ at }) => at)
+        .filter((at) => at >= before.at && at <= after.at)
+        .sort((a, b) => a - b);
+      return Math.max(...claims.slice(1).map((at, index) => at - claims[index]));
     },
     check: () => checkJournal(entries()),
   };

@@ -1,7 +1,7 @@
 import { errorText, within, type Logger } from '#interface';
 import { isStoreError, type Store, type Watch } from '#registry';
 import { LatchQueue, type Place } from './latch-queue.js';
-import { HEARTBEAT_SHARE, Lease } from './lease.js';
+import { HEARTBEAT_SHARE, Lease, type Clock } from './lease.js';
 import { StepLoop } from './step-loop.js';
 import { Tenure, type Term } from './tenure.js';
 
@@ -16,6 +16,8 @@ export interface CandidacyOptions {
   readonly title: string;
   readonly logger: Logger;
   readonly onElected: (term: Term) => void;
+  /** What the lease is counted by. Default: the monotonic clock and the wall clock. */
+  readonly clocks?: readonly Clock[];
 }
 
 type Standing =
@@ -104,11 +106,11 @@ export class Candidacy {
   }
 
   async #moveUp(standing: Standing & { name: 'queued' }): Promise<number> {
-    const { store } = this.#options;
+    const { store, clocks } = this.#options;
     const { place } = standing;
     const queue = await this.#queue.keepOnly(place);
     const index = this.#inSession(place) ? queue.indexOf(place.path) : -1;
-    if (index === 0) return this.#heartbeat(standing, new Lease(store.sessionTimeoutMs));
+    if (index === 0) return this.#heartbeat(standing, new Lease(store.sessionTimeoutMs, clocks));
     if (index < 0) {
       this.#advance(standing, { name: 'outside' });
     } else if (this.#standing === standing) {

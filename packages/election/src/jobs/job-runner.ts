@@ -1,6 +1,7 @@
 import { errorText, within, type Logger } from '#interface';
 import { isStoreError, NODE_FORMAT, type Store } from '#registry';
 import { Candidacy } from '../candidacy.js';
+import type { Clock } from '../lease.js';
 import { StepLoop } from '../step-loop.js';
 import type { Term } from '../tenure.js';
 import {
@@ -34,6 +35,10 @@ export interface JobRunnerOptions {
   readonly missed: 'run' | 'skip';
   readonly run: (context: JobContext) => unknown;
   readonly logger: Logger;
+  /** The wall clock. Default `Date.now`. */
+  readonly now?: Clock;
+  /** The longest time between two looks at it, in ms. Default one minute. */
+  readonly maxSleepMs?: number;
 }
 
 type Activity =
@@ -51,6 +56,7 @@ const isSameRun = (a: StoredRun | undefined, b: StoredRun): boolean =>
 export class JobRunner {
   readonly #options: JobRunnerOptions;
   readonly #title: string;
+  readonly #now: Clock;
   readonly #candidacy: Candidacy;
   readonly #loop: StepLoop;
   #state: 'open' | 'closing' = 'open';
@@ -61,6 +67,7 @@ export class JobRunner {
   constructor(options: JobRunnerOptions) {
     const { store, name, id, logger } = options;
     this.#options = options;
+    this.#now = options.now ?? (() => Date.now());
     this.#title = `job "${name}"`;
     this.#loop = new StepLoop(
       () => this.#step(),
@@ -73,7 +80,7 @@ export class JobRunner {
       folder: candidatesPath(name),
       title: this.#title,
       onElected: () => {
-        this.#readySince = Date.now();
+        this.#readySince = this.#now();
         void this.#loop.wake();
       },
     });
@@ -97,7 +104,7 @@ export class JobRunner {
   }
 
   async #step(): Promise<number> {
-    const { store, name, schedule, missed, id } = this.#options;
+    const { store, name, schedule, missed, id, maxSleepMs = MAX_SLEEP_MS } = this.#options;
     if (store.state === 'closed') return Infinity;
     if (this.#activity.name === 'recording') await this.#recordOutcome(this.#activity.run);
     if (!this.#mayClaim()) return Infinity;
@@ -111,7 +118,7 @@ export class JobRunner {
       if (activity.run.token === String(term.token)) return this.#run(activity.run);
     }
 
-    const now = Date.now();
+    const now = this.#now();
     const { cron, timezone } = schedule;
     if (record?.cron !== cron || record.timezone !== timezone) {
       // A schedule that is new has missed nothing.
@@ -124,7 +131,7 @@ export class JobRunner {
     const since = Math.max(record.claimedThrough, missed === 'skip' ? this.#readySince : 0);
     const scheduledAt = schedule.latestBetween(since, now);
     if (scheduledAt === undefined) {
-      return Math.min(schedule.after(Math.max(since, now)) - now, MAX_SLEEP_MS);
+      return Math.min(schedule.after(Math.max(since, now)) - now, maxSleepMs);
     }
     const token = String(term.token);
     const run: StoredRun = { scheduledAt, startedAt: now, instance: id, token, outcome: 'running' };
@@ -167,7 +174,7 @@ export class JobRunner {
     term.signal.removeEventListener('abort', abort);
     const durationMs = Math.round(performance.now() - began);
     this.#activity = { name: 'recording', run: { ...run, ...result, durationMs } };
-    this.#readySince = Date.now();
+    this.#readySince = this.#now();
     return 0;
   }
 
@@ -183,7 +190,7 @@ export class JobRunner {
 
   #report(error: unknown, isFirst: boolean): void {
     if (isStoreError(error, 'BAD_VERSION')) return;
-    this.#readySince = Date.now();
+    this.#readySince = this.#now();
     if (!isFirst || isStoreError(error, 'DISCONNECTED', 'CLOSED')) return;
     this.#options.logger.error(`Cannot schedule ${this.#title}. ${errorText(error)}`);
   }

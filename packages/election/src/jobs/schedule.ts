@@ -17,10 +17,20 @@ export class Schedule {
     }
     this.timezone = timezone;
     try {
+      const fields = this.cron.split(' ').length;
+      if (fields !== 5 && fields !== 6 && !this.cron.startsWith('@')) {
+        throw new Error('it needs five or six fields');
+      }
       // The library would take this for one date.
       if (cron.includes(':')) throw new Error('it has a colon');
-      const options = { timezone, mode: '5-or-6-parts', fixedTimeRule: 'no-wildcard' } as const;
-      this.#ticks = new Cron(this.cron, options);
+      this.#ticks = new Cron(this.cron, {
+        timezone,
+        mode: '5-or-6-parts',
+        // As in Unix cron, `30 2,14 * * *` runs once for each time when the clocks change.
+        fixedTimeRule: 'no-wildcard',
+        // Spring and Quartz write a step as `0/5`.
+        sloppyRanges: true,
+      });
       if (this.after(Date.now()) === Infinity) throw new Error('no date ever matches it');
     } catch (cause) {
       const why = errorText(cause).replace(/^Cron\w+: |\.$/g, '');

@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { Schedule } from '../dist/jobs/schedule.js';
+
+function ticks(cron, timezone, from, count) {
+  const schedule = new Schedule(cron, timezone);
+  let time = Date.parse(from);
+  return Array.from({ length: count }, () => new Date((time = schedule.after(time))).toISOString());
+}
+
+describe('a schedule', () => {
+  it("reads five fields, six with seconds, nicknames and Spring's steps", () => {
+    for (const [cron, first] of [
+      ['30 2 * * *', '2027-01-01T02:30:00'],
+      [' 15  30\t2 * * MON\n', '2027-01-04T02:30:15'],
+      ['@daily', '2027-01-02T00:00:00'],
+      ['0/5 * * * * ?', '2027-01-01T00:00:05'],
+      ['0 10/20 * * * ?', '2027-01-01T00:10:00'],
+    ]) {
+      assert.deepEqual(ticks(cron, 'UTC', '2027-01-01', 1), [`${first}.000Z`]);
+    }
+  });
+
+  it('runs a nightly job once on the nights when the clocks change', () => {
+    assert.deepEqual(ticks('30 2 * * *', 'Europe/Paris', '2027-03-27T12:00Z', 2), [
+      '2027-03-28T01:00:00.000Z',
+      '2027-03-29T00:30:00.000Z',
+    ]);
+    assert.deepEqual(ticks('30 2,14 * * *', 'Europe/Paris', '2027-10-30T18:00Z', 2), [
+      '2027-10-31T00:30:00.000Z',
+      '2027-10-31T13:30:00.000Z',
+    ]);
+  });
+
+  it('finds the same ticks backwards as forwards, also when the clocks change', () => {
+    for (const cron of ['30 2 * * *', '*/20 * * * *', '0 0 L * *']) {
+      for (const from of ['2027-03-27T23:00Z', '2027-10-30T23:00Z']) {
+        const schedule = new Schedule(cron, 'Europe/Paris');
+        for (const tick of ticks(cron, 'Europe/Paris', from, 12).map(Date.parse)) {
+          assert.equal(schedule.latestBetween(0, tick), tick);
+          assert.equal(schedule.latestBetween(0, schedule.after(tick) - 1), tick);
+          assert.equal(schedule.latestBetween(tick, tick + 1), undefined);
+        }
+      }
+    }
+  });
+});
