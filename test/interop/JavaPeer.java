@@ -1,0 +1,183 @@
+import interop.*;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.*;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.thrift.*;
+import org.apache.thrift.protocol.*;
+import org.apache.thrift.server.*;
+import org.apache.thrift.transport.*;
+import org.apache.thrift.transport.layered.TFramedTransport;
+
+/** Apache's Java library as server and client. peers.js describes the commands. */
+public class JavaPeer implements Exchange.Iface {
+  static final String HOST = "127.0.0.1";
+  static final String PASSWORD = "interop";
+  /** Holds java.p12, this peer's key, and trusted.p12, the other end's certificate. */
+  static String stores;
+
+  final String name;
+  volatile String noted = "";
+
+  JavaPeer(String name) { this.name = name; }
+
+  public String whoami() { return name; }
+  public int subtract(int left, int right) { return left - right; }
+  public void note(String text) { noted = text; }
+  public String noted() { return noted; }
+
+  public Sample sample() {
+    byte[] bytes = new byte[256];
+    for (int i = 0; i < 256; i++) bytes[i] = (byte) i;
+    return new Sample()
+        .setYes(true).setNo(false).setBools(List.of(true, false, true))
+        .setOldByte((byte) -7)
+        .setI8s(List.of(Byte.MIN_VALUE, (byte) 0, Byte.MAX_VALUE))
+        .setI16s(List.of(Short.MIN_VALUE, (short) -1, Short.MAX_VALUE))
+        .setI32s(List.of(Integer.MIN_VALUE, -1, Integer.MAX_VALUE))
+        .setI64s(List.of(Long.MIN_VALUE, -1L, (1L << 53) + 1, Long.MAX_VALUE))
+        .setDoubles(List.of(Math.PI, -1.5, 1e300, Double.NEGATIVE_INFINITY))
+        .setNegativeZero(-0.0).setSmallPowerOfTwo(0x1p-29)
+        .setStrings(List.of("", "a\0b", "naïve 世界 🙂"))
+        .setAllBytes(ByteBuffer.wrap(bytes))
+        .setColour(Colour.BLUE).setPoint(new Point(1, -2)).setChoice(Choice.point(new Point(3, 4)))
+        .setTree(new Tree(1, List.of(new Tree(2, List.of(new Tree(3, List.of()))))))
+        .setNothing(new Nothing())
+        .setWords(Set.of("one", "two"))
+        .setNested(Map.of("k", List.of(Set.of((short) 1), Set.of())))
+        .setEmptyMap(Map.of())
+        .setEnumKeys(Map.of(Colour.RED, 0.5, Colour.GREEN, 2.0))
+        .setI64Keys(Map.of(100L, "hundred", Long.MAX_VALUE, "most"))
+        .setBoolKeys(Map.of(false, "no", true, "yes"))
+        .setStructKeys(Map.of(new Point(0, 1), "up", new Point(1, 0), "right"))
+        .setProtoKey(Map.of("__proto__", 1))
+        .setMany(IntStream.range(0, 40_000).map(i -> i * 50_000).boxed().collect(Collectors.toList()))
+        .setFarField(9);
+  }
+
+  /** Boxed doubles are equal only if their bits are, so -0 is not 0. */
+  public List<String> inspect(Sample value) {
+    Sample own = sample();
+    return Arrays.stream(Sample._Fields.values())
+        .filter(field -> own.isSet(field) != value.isSet(field)
+            || !Objects.deepEquals(own.getFieldValue(field), value.getFieldValue(field)))
+        .map(Sample._Fields::getFieldName)
+        .collect(Collectors.toList());
+  }
+
+  public void attempt(int outcome) throws Refused, Missing {
+    if (outcome == 1) throw new Refused("nö", Long.MIN_VALUE);
+    if (outcome == 2) throw new Missing(new Point(5, 6));
+    if (outcome == 3) throw new IllegalStateException("undeclared");
+  }
+
+  static TProtocolFactory protocols(String name) {
+    if (name.equals("compact")) return new TCompactProtocol.Factory();
+    boolean strict = name.equals("binary");
+    return new TBinaryProtocol.Factory(strict, strict);
+  }
+
+  static TSSLTransportFactory.TSSLTransportParameters tls(boolean withKey, boolean requireKey) {
+    var parameters = new TSSLTransportFactory.TSSLTransportParameters("TLS", null, requireKey);
+    if (withKey) parameters.setKeyStore(stores + "/java.p12", PASSWORD, null, "PKCS12");
+    parameters.setTrustStore(stores + "/trusted.p12", PASSWORD, null, "PKCS12");
+    return parameters;
+  }
+
+  static int serve(boolean framed, String protocol, boolean multiplexed, String security) throws Exception {
+    TProcessor processor = new Exchange.Processor<>(new JavaPeer("first"));
+    if (multiplexed) {
+      var services = new TMultiplexedProcessor();
+      services.registerProcessor("First", processor);
+      services.registerProcessor("Second", new Exchange.Processor<>(new JavaPeer("second")));
+      processor = services;
+    }
+    var address = new InetSocketAddress(HOST, 0);
+    TServer server;
+    int port;
+    if (framed && security.equals("plain")) {
+      var socket = new TNonblockingServerSocket(address);
+      port = socket.getPort();
+      server = new TNonblockingServer(
+          new TNonblockingServer.Args(socket).processor(processor).protocolFactory(protocols(protocol)));
+    } else {
+      TServerSocket socket = security.equals("plain")
+          ? new TServerSocket(address)
+          : TSSLTransportFactory.getServerSocket(
+              0, 0, InetAddress.getByName(HOST), tls(true, security.equals("mutual")));
+      port = socket.getServerSocket().getLocalPort();
+      var args = new TThreadPoolServer.Args(socket).processor(processor).protocolFactory(protocols(protocol));
+      if (framed) args.transportFactory(new TFramedTransport.Factory());
+      server = new TThreadPoolServer(args);
+    }
+    new Thread(server::serve).start();
+    return port;
+  }
+
+  static void check(boolean holds, String what) {
+    if (!holds) throw new IllegalStateException("wrong: " + what);
+  }
+
+  static Exception failureOf(Newer.Client client, int outcome) {
+    try {
+      client.attempt(outcome);
+      return null;
+    } catch (TException failure) {
+      return failure;
+    }
+  }
+
+  static String call(boolean framed, String protocolName, boolean multiplexed, String security, int port) throws Exception {
+    TTransport socket = security.equals("plain")
+        ? new TSocket(HOST, port, 20_000)
+        : TSSLTransportFactory.getClientSocket(HOST, port, 20_000, tls(security.equals("mutual"), false));
+    try (socket) {
+      if (!socket.isOpen()) socket.open();
+      TProtocol protocol = protocols(protocolName).getProtocol(framed ? new TFramedTransport(socket) : socket);
+      var client = new Newer.Client(multiplexed ? new TMultiplexedProtocol(protocol, "Second") : protocol);
+      var own = new JavaPeer("client");
+
+      check(client.whoami().equals(multiplexed ? "second" : "first"), "service");
+      check(client.subtract(10, 3) == 7, "order of arguments");
+      check(failureOf(client, 0) == null, "void");
+      check(new Refused("nö", Long.MIN_VALUE).equals(failureOf(client, 1)), "exception");
+      check(new Missing(new Point(5, 6)).equals(failureOf(client, 2)), "included exception");
+      Exception undeclared = failureOf(client, 3);
+      check(undeclared instanceof TApplicationException
+          && ((TApplicationException) undeclared).getType() == TApplicationException.INTERNAL_ERROR, "undeclared error");
+      try {
+        client.added(new Point(1, 1));
+        check(false, "unknown method");
+      } catch (TApplicationException failure) {
+        check(failure.getType() == TApplicationException.UNKNOWN_METHOD, "unknown method");
+      }
+      client.note("from the peer");
+      check(client.noted().equals("from the peer"), "oneway");
+      return "sent=" + String.join(",", client.inspect(own.sample()))
+          + " received=" + String.join(",", own.inspect(client.sample()));
+    }
+  }
+
+  public static void main(String[] args) throws Exception {
+    stores = args[0];
+    var input = new BufferedReader(new InputStreamReader(System.in));
+    for (String line; (line = input.readLine()) != null; ) {
+      String[] words = line.split(" ");
+      boolean framed = words[2].equals("framed");
+      boolean multiplexed = words[4].equals("true");
+      try {
+        Object answer = words[1].equals("serve")
+            ? serve(framed, words[3], multiplexed, words[5])
+            : call(framed, words[3], multiplexed, words[5], Integer.parseInt(words[6]));
+        System.out.println(words[0] + " ok " + answer);
+      } catch (Exception failure) {
+        System.out.println(words[0] + " failed " + failure);
+      }
+    }
+    System.exit(0);
+  }
+}
