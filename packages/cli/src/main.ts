@@ -13,6 +13,8 @@ export async function main(args: readonly string[]): Promise<number> {
   const program = new Command('thriftkeeper')
     .description('Thrift services for Node.js, with discovery and governance on ZooKeeper')
     .version(version)
+    // Leaves `--version` after a command to that command.
+    .enablePositionalOptions()
     .showHelpAfterError('Add --help for usage and examples.')
     .exitOverride();
   for (const addCommand of commands) addCommand(program);

@@ -1,1 +1,1 @@
-export {};
+export { clientTelemetry, serverTelemetry, type TelemetryOptions } from './interceptors.js';

@@ -1,7 +1,15 @@
 import type { Command } from 'commander';
+import { call } from './call.js';
 import { check } from './check.js';
+import { config } from './config.js';
+import { describe } from './describe.js';
 import { gen } from './gen.js';
 import { init } from './init.js';
+import { instance } from './instance.js';
+import { ls } from './ls.js';
+import { policy } from './policy.js';
+import { user } from './user.js';
+import { watch } from './watch.js';
 import { zookeeper } from './zookeeper.js';
 
 /** In the order of `--help`. Each imports what is heavy inside its action, so all start fast. */
@@ -12,4 +20,14 @@ export const commands: readonly ((program: Command) => void)[] = [
   // Working with IDL
   gen,
   check,
+  // Looking at a fleet
+  ls,
+  watch,
+  describe,
+  call,
+  // Governing it
+  policy,
+  instance,
+  config,
+  user,
 ];

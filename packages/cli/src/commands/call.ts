@@ -1,0 +1,73 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { errorText, RpcError, type Interceptor, type Metadata } from '#interface';
+import { examples } from '../help-examples.js';
+import { plain, printJson } from '../output.js';
+import { readStandardInput } from '../standard-input.js';
+import {
+  addTargetOptions,
+  clientOptionsOf,
+  findService,
+  type TargetFlags,
+} from '../target-flags.js';
+
+interface Flags extends TargetFlags {
+  readonly json?: boolean;
+  readonly metadata?: Metadata;
+}
+
+export function call(program: Command): void {
+  const command = program
+    .command('call')
+    .description('call a method, and print its result as JSON')
+    .argument('<Service.method>')
+    .argument('[arguments]', 'a JSON object by name, or an array; - reads standard input', '{}')
+    .option('--metadata <key=value>', 'send this in THeader; repeatable', addMetadata)
+    .option('--json', 'print a failure as JSON too');
+  addTargetOptions(command)
+    .addHelpText(
+      'after',
+      examples(
+        `call UserService.getUser '{"id": 7}'`,
+        `call Calc.add '[1, 2]' --idl calc.thrift --address 127.0.0.1:9090 --transport framed`,
+        `call Calc.add '[1, 2]' --idl calc.thrift --layout curator:/services/calc`,
+      ),
+    )
+    .action(run);
+}
+
+function addMetadata(text: string, earlier: Metadata | undefined): Metadata {
+  const equals = text.indexOf('=');
+  if (equals < 1) throw new InvalidArgumentError('Write it as key=value.');
+  return { ...earlier, [text.slice(0, equals)]: text.slice(equals + 1) };
+}
+
+async function run(target: string, args: string, flags: Flags, command: Command): Promise<void> {
+  const dot = target.lastIndexOf('.');
+  if (dot <= 0 || dot === target.length - 1) {
+    command.error(
+      `error: name a method, as in UserService.getUser. To see them: thriftkeeper describe ${target}`,
+    );
+  }
+  const { callWithJson } = await import('#client');
+  const options = await clientOptionsOf(flags, command);
+  const text = args === '-' ? await readStandardInput() : args;
+  const withMetadata: Interceptor = (next) => (each) =>
+    next({ ...each, metadata: { ...flags.metadata } });
+  try {
+    const service = await findService(target.slice(0, dot), flags, options);
+    const outcome = await callWithJson(service, target.slice(dot + 1), text, {
+      ...options,
+      interceptors: [withMetadata],
+    });
+    if ('result' in outcome) return printJson(outcome.result);
+    printJson(outcome);
+    console.error(plain(`error: ${target} threw ${outcome.exception}.`));
+  } catch (error) {
+    const rpc = [error, (error as Error).cause].find((each) => each instanceof RpcError);
+    const { code = (error as { code?: string }).code, executed = 'no' } = rpc ?? {};
+    if (flags.json) printJson({ error: { code, executed, message: errorText(error) } });
+    if (!rpc) throw error;
+    console.error(plain(`error: ${code} (executed: ${executed}): ${errorText(error)}`));
+  }
+  process.exitCode = 1;
+}

@@ -1,0 +1,148 @@
+import { Option, type Command } from 'commander';
+import type { AppPolicy, Editable, ReferencePolicy, ServicePolicy } from '#registry';
+import { EditableCommands, revisionOption, type EditFlags } from '../editable-commands.js';
+import { flagValue, readDuration, readQuota, readSplit } from '../flag-values.js';
+import { examples } from '../help-examples.js';
+import { printTable, type Cell } from '../output.js';
+import { secretOf } from '../standard-input.js';
+
+type Policy = Partial<ServicePolicy & AppPolicy & ReferencePolicy>;
+type Kind = 'service' | 'application' | 'reference';
+
+/** Each flag of `set`: its field, the kinds of policy that have it, and how its text is read. */
+const FIELDS: Record<string, [field: string, kinds: Kind[], read: (text: string) => unknown]> = {
+  quota: ['quota', ['service'], readQuota],
+  'secret-key': ['secretKey', ['service', 'reference'], (key) => secretOf(key, 'Secret key')],
+  'add-secret-key': ['addSecretKey', ['service'], (key) => secretOf(key, 'Secret key')],
+  'key-mode': ['keyMode', ['service'], String],
+  split: ['split', ['service', 'reference'], readSplit],
+  version: ['version', ['reference'], String],
+  timeout: ['timeoutMs', ['reference'], readDuration],
+  'quota-window': ['quotaWindowMs', ['application'], readDuration],
+};
+
+const HOW_TO_NAME: Record<Kind, string> = {
+  service: 'a service, and no --app',
+  application: '--app, and no service',
+  reference: 'a service and --app',
+};
+
+function kindOf(command: Command): Kind {
+  const { app } = command.opts<EditFlags>();
+  if (command.args[0] !== undefined) return app === undefined ? 'service' : 'reference';
+  return app === undefined
+    ? command.error('error: name a service, or --app, or both.')
+    : 'application';
+}
+
+async function changeOf(command: Command): Promise<object> {
+  const kind = kindOf(command);
+  const { unset = [] } = command.opts<{ unset?: string[] }>();
+  const change: Record<string, unknown> = {};
+  for (const option of command.options) {
+    const flag = option.name();
+    const text = command.getOptionValue(option.attributeName()) as string | undefined;
+    const lifted = unset.includes(flag);
+    if (!Object.hasOwn(FIELDS, flag) || (text === undefined && !lifted)) continue;
+    const [field, kinds, read] = FIELDS[flag]!;
+    if (!kinds.includes(kind)) {
+      command.error(
+        `error: --${flag} is not in the policy of this ${kind}. Give ${HOW_TO_NAME[kinds[0]!]}.`,
+      );
+    }
+    if (lifted && text !== undefined) command.error(`error: --${flag} is both set and unset.`);
+    change[field] = lifted ? null : await flagValue(command, `--${flag}`, text, read);
+  }
+  return Object.keys(change).length > 0 ? change : command.error('error: give something to set.');
+}
+
+function print(policy: Policy): void {
+  const { quota, keyCount, keyMode, hasSecretKey, split, instances = {} } = policy;
+  const time = (ms: number | undefined): Cell => ms && `${ms}ms`;
+  const rows: Cell[][] = [
+    ['quota', quota && [quota.calls, time(quota.windowMs)].filter((it) => it != null).join('/')],
+    ['secret-key', keyCount ? `${keyCount} valid` : hasSecretKey ? 'set' : undefined],
+    ['key-mode', keyCount || keyMode === 'report' ? keyMode : undefined],
+    [
+      'split',
+      split &&
+        Object.entries(split)
+          .map((share) => share.join('='))
+          .join(','),
+    ],
+    ['version', policy.version],
+    ['timeout', time(policy.timeoutMs)],
+    ['quota-window', time(policy.quotaWindowMs)],
+    ...Object.entries(instances).flatMap(([address, { weight, enabled }]) => [
+      [`weight of ${address}`, weight],
+      [`rotation of ${address}`, enabled === false ? 'out' : undefined],
+    ]),
+  ].filter(([, value]) => value !== undefined);
+  if (rows.length > 0) printTable(['RULE', 'VALUE'], rows);
+  else console.log('No rule is set.');
+}
+
+const SAMPLES = [
+  'UserService --quota 100/1s --secret-key s3cret',
+  'UserService --split 1.x=90,2.x=10',
+  'UserService --app checkout --version ^2.0.0 --timeout 500ms',
+  'UserService --unset quota',
+  '--app accounts --quota-window 10s',
+];
+
+export function policy(program: Command): void {
+  const parent = program
+    .command('policy')
+    .description(
+      'read and change the rules of a service, an application, or its calls to a service',
+    )
+    .addHelpText(
+      'after',
+      examples('policy get UserService', ...SAMPLES.map((it) => `policy set ${it}`)),
+    );
+  const commands = new EditableCommands<Policy, object>(parent, {
+    addTarget: (command) =>
+      command
+        .argument('[service]')
+        .option(
+          '--app <name>',
+          "alone, the application's policy; with a service, that of its calls to it",
+        ),
+    open(governance, group, command): Editable<Policy, object> {
+      const [service, app] = [command.args[0]!, command.opts<EditFlags>().app!];
+      const kind = kindOf(command);
+      if (kind === 'service') return governance.servicePolicy({ group, service });
+      if (kind === 'application') return governance.appPolicy({ group, app });
+      return governance.referencePolicy({ group, app, service });
+    },
+    print,
+  });
+  commands
+    .add(
+      'set',
+      'change the given rules at once, and keep the others',
+      SAMPLES,
+      async (editable, command) =>
+        editable.update(await changeOf(command), { revision: command.opts<EditFlags>().revision }),
+    )
+    .option('--quota <calls[/time]>', 'for each instance of the service; 0 is no limit')
+    .option('--secret-key <key>', 'the only valid key, or with --app the one to send; - reads it')
+    .option('--add-secret-key <key>', 'a second valid key, to begin a rotation; - reads it')
+    .addOption(
+      new Option('--key-mode <mode>', 'report only logs who would be refused').choices([
+        'enforce',
+        'report',
+      ]),
+    )
+    .option('--split <range=percent,…>', 'shares of calls by version')
+    .option('--version <range>', 'the versions that --app calls')
+    .option('--timeout <time>', 'the timeout of the calls that --app makes')
+    .option('--quota-window <time>', "the default window of the quotas of --app's services")
+    .addOption(
+      new Option('--unset <rules...>', 'rules to remove').choices(
+        Object.keys(FIELDS).filter((flag) => flag !== 'add-secret-key' && flag !== 'key-mode'),
+      ),
+    )
+    .addOption(revisionOption());
+  commands.addCommon(['UserService', 'UserService --app checkout', '--app accounts']);
+}

@@ -1,0 +1,69 @@
+import { listElections, listJobs } from '#election';
+import { withCatalogue } from '../find-service.js';
+import { printJson, printTable, type Cell } from '../output.js';
+import { commandLogger, settingsOf, type RegistryFlags } from '../registry-flags.js';
+import type { TlsFlags } from '../tls-flags.js';
+
+export interface ListFlags extends RegistryFlags, TlsFlags {
+  readonly json?: boolean;
+}
+
+/** As many names as fit beside other columns. */
+const NAMES_SHOWN = 3;
+
+function someOf(names: readonly string[]): string {
+  const distinct = [...new Set(names)];
+  const more = distinct.length - NAMES_SHOWN;
+  return distinct.slice(0, NAMES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** Prints a table after an empty line, unless it has no rows. */
+export function printSection(head: readonly string[], rows: readonly Cell[][]): void {
+  if (rows.length === 0) return;
+  console.log();
+  printTable(head, rows);
+}
+
+export async function listAll(flags: ListFlags): Promise<void> {
+  const { registry, electionRoot: root } = await settingsOf(flags);
+  const access = { registry, logger: commandLogger };
+  const found = await withCatalogue(flags, async (catalogue) => ({
+    services: catalogue.services(),
+    apps: catalogue.apps(),
+    elections: await listElections({ ...access, root }),
+    jobs: await listJobs(access),
+  }));
+  if (flags.json) return printJson(found);
+
+  const { services, elections, jobs } = found;
+  if (services.length === 0) {
+    console.log(
+      `No service is registered at ${registry.address}. Start one, or check --registry and its chroot.`,
+    );
+  } else {
+    printTable(
+      ['SERVICE', 'GROUP', 'INSTANCES', 'PROVIDERS', 'CONSUMERS'],
+      services.map(({ name, group, providers, consumers }) => [
+        name,
+        group,
+        providers.length,
+        someOf(providers.map(({ address }) => address)),
+        someOf(consumers.map(({ app }) => app)),
+      ]),
+    );
+  }
+  printSection(
+    ['ELECTION', 'MASTER', 'CANDIDATES'],
+    elections.map(({ name, master, candidates }) => [name, master?.id, candidates.length]),
+  );
+  printSection(
+    ['JOB', 'CRON', 'MASTER', 'LAST RUN', 'OUTCOME'],
+    jobs.map(({ name, cron, master, lastRun, problem }) => [
+      name,
+      cron,
+      master?.id,
+      lastRun?.startedAt.toISOString(),
+      problem ?? lastRun?.outcome,
+    ]),
+  );
+}

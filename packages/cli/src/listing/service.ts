@@ -1,0 +1,78 @@
+import pLimit from 'p-limit';
+import { checkHealth, type ClientOptions } from '#client';
+import { errorText } from '#interface';
+import type { InstancePolicy, ServiceEntry } from '#registry';
+import { notFound, withCatalogue } from '../find-service.js';
+import { plain, printJson } from '../output.js';
+import { commandLogger, withGovernance } from '../registry-flags.js';
+import { tlsOf } from '../tls-flags.js';
+import { printSection, type ListFlags } from './overview.js';
+
+const HEALTH_TIMEOUT_MS = 2000;
+const CONCURRENT_CHECKS = 64;
+const quiet = { ...commandLogger, warn() {} };
+
+async function instancePolicies(
+  { group, name }: ServiceEntry,
+  flags: ListFlags,
+): Promise<Readonly<Record<string, InstancePolicy>>> {
+  let policies = {};
+  await withGovernance(flags, async (governance) => {
+    try {
+      policies = (await governance.servicePolicy({ group, service: name }).read()).value.instances;
+    } catch (error) {
+      commandLogger.warn(`Weights and rotation are shown as registered. ${errorText(error)}`);
+    }
+  });
+  return policies;
+}
+
+/** One service in each group that has it, with each instance's health and policy. */
+export function listService(name: string, flags: ListFlags): Promise<void> {
+  return withCatalogue(flags, async (catalogue) => {
+    const all = catalogue.services();
+    const entries = all.filter((service) => service.name === name);
+    if (entries.length === 0) throw notFound(all, name, flags.group);
+
+    const limit = pLimit(CONCURRENT_CHECKS);
+    const tls = tlsOf(flags) ?? true;
+    const options: ClientOptions = { timeoutMs: HEALTH_TIMEOUT_MS, logger: quiet };
+    const services = await Promise.all(
+      entries.map(async (entry) => {
+        const policies = await instancePolicies(entry, flags);
+        const checked = entry.providers.map(async (provider) => ({
+          ...provider,
+          enabled: true,
+          ...policies[provider.address],
+          ...(await limit(checkHealth, provider.address, { ...options, tls: provider.tls && tls })),
+        }));
+        const providers = await Promise.all(checked);
+        return { ...entry, providers };
+      }),
+    );
+    if (flags.json) return printJson({ services });
+
+    for (const { group, methods, providers, consumers } of services) {
+      const offer = providers.length > 0 ? `Methods: ${methods.join(', ')}` : 'It has no instance.';
+      console.log(plain(`${name} in group "${group}". ${offer}`));
+      printSection(
+        ['PROVIDER', 'HEALTH', 'ROTATION', 'WEIGHT', 'VERSION', 'ZONE', 'WORKERS', 'APP'],
+        providers.map((it) => [
+          it.address,
+          it.health,
+          it.enabled ? 'in' : 'out',
+          it.weight,
+          it.version,
+          it.zone,
+          it.workers,
+          it.app,
+        ]),
+      );
+      printSection(
+        ['CONSUMER', 'HOST', 'PID', 'VERSION', 'ZONE'],
+        consumers.map(({ app, host, pid, version, zone }) => [app, host, pid, version, zone]),
+      );
+      for (const { problem } of providers) if (problem) commandLogger.warn(problem);
+    }
+  });
+}

@@ -1,0 +1,33 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+
+export function readStandardInput(): Promise<string> {
+  return text(process.stdin);
+}
+
+/** A secret that stays out of the shell's history: typed unseen and twice, or else piped in. */
+export async function readSecret(what: string): Promise<string> {
+  if (!process.stdin.isTTY) return (await readStandardInput()).replace(/\r?\n$/, '');
+  const unseen = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const lines = createInterface({ input: process.stdin, output: unseen, terminal: true });
+  const ask = (prompt: string): Promise<string> => {
+    process.stderr.write(prompt);
+    return lines.question('').finally(() => process.stderr.write('\n'));
+  };
+  try {
+    const secret = await ask(`${what}: `);
+    if (secret === (await ask('Again: '))) return secret;
+    throw new Error('The two differ. Nothing was changed.');
+  } finally {
+    lines.close();
+  }
+}
+
+/** A flag's secret, where `-` stands for one from standard input. */
+export async function secretOf(
+  given: string | undefined,
+  what: string,
+): Promise<string | undefined> {
+  return given === '-' ? readSecret(what) : given;
+}

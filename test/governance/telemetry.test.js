@@ -1,0 +1,90 @@
+import assert from 'node:assert/strict';
+import { context, propagation, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
+import { PrometheusExporter } from '@opentelemetry/exporter-prometheus';
+import { MeterProvider } from '@opentelemetry/sdk-metrics';
+import {
+  InMemorySpanExporter,
+  NodeTracerProvider,
+  SimpleSpanProcessor,
+} from '@opentelemetry/sdk-trace-node';
+import { clientTelemetry, serverTelemetry } from 'thriftkeeper/telemetry';
+import { Refused } from '../../gen-nodejs/lab.js';
+import { defer, freePort, until } from '../kit/index.js';
+import { failureOf, labPair } from '../kit/lab.js';
+
+const observed = (handlers, options) =>
+  labPair(
+    { handlers, interceptors: [serverTelemetry(options)] },
+    { interceptors: [clientTelemetry(options)] },
+  );
+
+function startTracing() {
+  const exporter = new InMemorySpanExporter();
+  new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();
+  defer(() => [trace, context, propagation].forEach((api) => api.disable()));
+  return (count) =>
+    until(() => exporter.getFinishedSpans().length === count && exporter.getFinishedSpans());
+}
+
+describe('OpenTelemetry', () => {
+  it('follows one trace across three services', async () => {
+    const finished = startTracing();
+    const third = await observed({
+      echo: (_, { metadata, traceId }) => `${metadata.traceparent} ${traceId}`,
+    });
+    const second = await observed({ echo: (text) => third.client.echo(text) });
+    const first = await observed({ echo: (text) => second.client.echo(text) });
+    const answer = await first.client.echo('x');
+
+    const spans = (await finished(6)).toReversed();
+    const { traceId } = spans[0].spanContext();
+    const ids = spans.map((span) => span.spanContext().spanId);
+    assert.equal(answer, `00-${traceId}-${ids[4]}-01 ${traceId}`);
+    assert.deepEqual(
+      spans.map((span) => span.parentSpanContext?.spanId),
+      [undefined, ...ids.slice(0, 5)],
+    );
+    assert.deepEqual(
+      spans.map(({ kind }) => SpanKind[kind]).join(),
+      'CLIENT,SERVER,'.repeat(3).slice(0, -1),
+    );
+    assert.equal(spans[0].name, 'Lab/echo');
+    assert.deepEqual(spans[0].attributes, {
+      'rpc.system.name': 'thrift',
+      'rpc.method': 'Lab/echo',
+    });
+  });
+
+  it('gives calls that share a connection a trace each, and marks failures', async () => {
+    const finished = startTracing();
+    const { client } = await observed({ echo: () => Promise.reject(new Refused({})) });
+    await Promise.all([client.whoami(), failureOf(client.echo('x'))]);
+    const spans = await finished(4);
+    assert.equal(new Set(spans.map((span) => span.spanContext().traceId)).size, 2);
+    const failed = spans.filter(({ status }) => status.code === SpanStatusCode.ERROR);
+    assert.deepEqual(
+      failed.map(({ attributes }) => attributes['error.type']),
+      ['Refused', 'Refused'],
+    );
+  });
+
+  it('shows durations in a Prometheus scrape', async () => {
+    const port = await freePort();
+    const exporter = new PrometheusExporter({ host: '127.0.0.1', port, preventServerStart: true });
+    await exporter.startServer();
+    const meterProvider = new MeterProvider({ readers: [exporter] });
+    defer(() => meterProvider.shutdown());
+    const { client } = await observed(
+      { echo: () => Promise.reject(new Error('x')) },
+      { meterProvider },
+    );
+    await Promise.all([client.whoami(), client.whoami(), failureOf(client.echo('x'))]);
+
+    const response = await fetch(`http://127.0.0.1:${port}/metrics`, {
+      headers: { connection: 'close' },
+    });
+    const page = await response.text();
+    assert.match(page, /^rpc_server_call_duration\w*_count\{.*rpc_method="Lab\/whoami".*\} 2$/m);
+    assert.match(page, /^rpc_client_call_duration\w*_count\{.*error_type="INTERNAL".*\} 1$/m);
+  });
+});
