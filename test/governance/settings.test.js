@@ -120,6 +120,7 @@ describe('settings', () => {
       'zookeeper.timeout=30',
       /application.properties: zookeeper.timeout: a bare 30 is ambiguous. Write 30s or 30ms/,
     ],
+    ['zookeeper.appname="user # name"', /appname: its quote is not closed/],
     ['zookeeper.timeout=soon', /zookeeper.timeout: "soon" is not a time/],
     ['zookeeper.adress=zk:1', /zookeeper.adress: .*Did you mean "zookeeper.address"/],
     ['server.prot=1', /Did you mean "server.port"/],
@@ -142,7 +143,7 @@ describe('settings', () => {
     ['{"secretKey": hidden}', /^(?!.*hidden).*s.json: it is not JSON/, 's.json'],
     ['port: 1', /ends in .json or .properties/, 'application.yml'],
   ]) {
-    it(`refuses ${JSON.stringify(String(content).slice(0, 40))} with the file, key and cause`, () => {
+    it(`refuses ${JSON.stringify(typeof content === 'string' ? content.slice(0, 40) : 'UTF-16')} with the file, key and cause`, () => {
       assert.throws(() => read(content, name), message);
     });
   }

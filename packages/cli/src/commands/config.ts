@@ -96,7 +96,7 @@ function withChanges(text: string, changes: ReadonlyMap<string, string | undefin
   let result = text;
   for (const { key, range } of pairs.toReversed()) {
     if (!changes.has(key)) continue;
-    result = result.slice(0, range![0]) + line(key) + result.slice(range![3]).replace(/^\r?\n/, '');
+    result = result.slice(0, range[0]) + line(key) + result.slice(range[3]).replace(/^\r?\n/, '');
   }
   const added = [...changes.keys()].filter((key) => !pairs.some((pair) => pair.key === key));
   return result.replace(/(?<=[^\n])$/, '\n') + added.map(line).join('');

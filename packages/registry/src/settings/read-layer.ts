@@ -26,7 +26,9 @@ function bareValue(
   const uncomment = (text: string): string => (secret ? text : text.split('#', 1)[0]!);
   const text = uncomment(fillPlaceholders(uncomment(raw), values)).trim();
   if (text.includes('\uFFFD')) throw new Error('its value is not UTF-8. Save the file as UTF-8');
-  return secret ? text : text.replace(/^(["'])(.*)\1$/, '$2').trim();
+  if (secret || !/^["']/.test(text)) return text;
+  if (text.length > 1 && text.endsWith(text[0]!)) return text.slice(1, -1).trim();
+  throw new Error('its quote is not closed before the end of the line or a "#"');
 }
 
 /** The settings among a source's values. It throws one `TypeError` that lists every problem. */

@@ -29,7 +29,7 @@ function flatten(object: object, prefix = ''): [string, string][] {
     if (value === null) return [];
     const isList = Array.isArray(value) && value.every((item) => typeof item !== 'object');
     if (typeof value === 'object' && !isList) return flatten(value, `${prefix}${key}.`);
-    return [[prefix + key, [value].flat().join(',')]];
+    return [[prefix + key, ([value].flat() as (string | number | boolean)[]).join(',')]];
   });
 }
 

@@ -76,7 +76,7 @@ export class SharedWatch<T> {
     while (this.#work === 'run-again') {
       const earlyMs = this.#readAt + this.#source.spacingMs - performance.now();
       await (this.#stale && earlyMs > 0 ? sleep(earlyMs) : nextTurn());
-      this.#work = 'running' as 'running' | 'run-again';
+      this.#work = 'running';
       if (this.#subscribers.size === 0) break;
       if (this.#stale) await this.#refresh().catch((error: unknown) => this.#failed(error));
       else this.#deliver([...this.#subscribers].filter(({ first }) => first));

@@ -114,7 +114,7 @@ export class Link {
       send(this.#client, (error, value) => {
         this.#pending.delete(reject);
         this.confirmedAt = sentAt;
-        if (error) reject(error as Error);
+        if (error) reject(error);
         else resolve(value);
       });
       this.#pending.add(reject);
