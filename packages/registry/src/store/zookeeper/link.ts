@@ -114,6 +114,7 @@ export class Link {
       send(this.#client, (error, value) => {
         this.#pending.delete(reject);
         this.confirmedAt = sentAt;
+        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- the library's own kind
         if (error) reject(error);
         else resolve(value);
       });
