@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { IdlError, loadIdl } from 'thriftkeeper/codegen';
 import { defineModule } from 'thriftkeeper/interface';
+import { PROPERTY_TIMEOUT_MS, propertyRuns } from '../../../test/kit/property.js';
 import { Catalog } from '../dist/emit/catalog.js';
 import { moduleSource } from '../dist/emit/module-source.js';
 import { compareIdl, compileText, generate, loadIdlText } from '../dist/internal.js';
@@ -152,6 +153,6 @@ describe('mistakes in IDL', () => {
       new Function(source.replace(/^import .*|^export /gm, ''));
       return compareIdl(compilation, compilation).length === 0;
     });
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 500) });
-  }).timeout(process.env.PROPERTY_RUNS ? 0 : 30_000);
+    fc.assert(property, propertyRuns(500));
+  }).timeout(PROPERTY_TIMEOUT_MS);
 });
