@@ -6,6 +6,7 @@ import {
   type ServiceSchema,
   type TypeRef,
 } from '#interface';
+import { checkDefaults } from './check-defaults.js';
 import { BASE_TYPES } from './compiler/base-types.js';
 import { invalid } from './wire-error.js';
 
@@ -85,6 +86,7 @@ function checkAll(schema: ServiceSchema): void {
       if (id === 0) throw new Error(`${name} gives an exception the id 0, which is its result's`);
     }
   }
+  checkDefaults(schema);
 }
 
 const checked = new WeakSet<ServiceSchema>();

@@ -4,10 +4,14 @@ import { DEFAULT_MAX_DEPTH } from './writer.js';
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /**
- * Elements in all containers of one message. An element can take one byte on the wire and dozens on
- * the heap, and V8 keeps no longer array in fast form.
+ * What the values of one message may weigh, in cells of about 32 bytes of heap: 1 GiB. An empty map
+ * takes one byte on the wire and 190 on the heap, so a limit on bytes alone does not protect it.
+ * V8 keeps no longer array in fast form either.
  */
-export const MAX_ELEMENTS = 2 ** 25;
+export const MAX_CELLS = 2 ** 25;
+
+/** The cells of an empty value of each kind. Each element of a container adds one. */
+export const CELLS = { list: 1, struct: 1, collection: 5, binary: 5, exception: 16 } as const;
 
 /** A position in one message. The protocols read through it. */
 export class Reader {
@@ -15,6 +19,7 @@ export class Reader {
   pos = 0;
   end = 0;
   maxDepth = DEFAULT_MAX_DEPTH;
+  maxCells = MAX_CELLS;
   owned = false;
 
   // What the last field or container header held: results that need no object to be returned in.
@@ -23,7 +28,7 @@ export class Reader {
   keyType = 0;
   elementType = 0;
 
-  private elements = 0;
+  private cells = 0;
 
   /**
    * `owned` says that `buf` holds only this message and is never reused, so a binary value that is
@@ -34,7 +39,7 @@ export class Reader {
     this.pos = pos;
     this.end = end;
     this.owned = owned;
-    this.elements = 0;
+    this.cells = 0;
   }
 
   /** Steps over `bytes`, and gives the offset of the first. */
@@ -53,8 +58,13 @@ export class Reader {
 
   /** The same for a container's size: each element takes at least a byte. */
   checkCount(count: number): number {
-    if ((this.elements += this.checkLength(count)) > MAX_ELEMENTS) throw tooManyElements();
+    this.spend(this.checkLength(count));
     return count;
+  }
+
+  /** Counts heap that is about to be allocated. */
+  spend(cells: number): void {
+    if ((this.cells += cells) > this.maxCells) throw tooManyValues();
   }
 
   private badLength(length: number): WireError {
@@ -67,6 +77,6 @@ export function negativeLength(length: number): WireError {
   return invalid(`a negative length (${length}) is declared`);
 }
 
-function tooManyElements(): WireError {
-  return new WireError('TOO_LARGE', `the message holds more than ${MAX_ELEMENTS} elements`);
+function tooManyValues(): WireError {
+  return new WireError('TOO_LARGE', 'the message holds more values than fit in 1 GiB of memory');
 }

@@ -3,6 +3,7 @@
  * far, and `at` the step that a failure adds to its path.
  */
 import type { FieldSchema, MethodSchema, StructSchema, TypeRef } from '#interface';
+import { CELLS } from '../reader.js';
 import { keyOf } from '../struct-value.js';
 import { quote, type Direction, type Unit } from './unit.js';
 
@@ -82,6 +83,13 @@ function unionSource({ name, fields }: StructSchema): string {
     throw notOneMember(${quote(name)}, members);`;
 }
 
+/** A cell holds four fields, and a default that is an object is made anew for each struct. */
+function cellsOf({ kind, fields }: StructSchema): number {
+  const objects = fields.filter((field) => Array.isArray(field.default)).length;
+  const empty = kind === 'exception' ? CELLS.exception : CELLS.struct;
+  return kind === 'union' ? empty : empty + (fields.length >> 2) + objects * CELLS.collection;
+}
+
 function structSource(unit: Unit, ref: string): string {
   const type = unit.struct(ref);
   const { kind, fields } = type;
@@ -90,7 +98,11 @@ function structSource(unit: Unit, ref: string): string {
     kind === 'union'
       ? unionSource(type)
       : `${fillSource(unit, fields)} ${objectSource(fields)} return ${value};`;
-  return `function (r, d) { ${CHECK_DEPTH} ${structBody(unit, fields, finish)} }`;
+  return `function (r, d) {
+    ${CHECK_DEPTH}
+    r.spend(${cellsOf(type)});
+    ${structBody(unit, fields, finish)}
+  }`;
 }
 
 function checkElements(unit: Unit, type: TypeRef, isKey = false): string {
@@ -108,6 +120,7 @@ function listSource(unit: Unit, element: TypeRef, isSet: boolean): string {
     ${CHECK_DEPTH}
     const count = readListBegin(r);
     ${checkElements(unit, element)}
+    r.spend(${isSet ? `${CELLS.collection} + count` : CELLS.list});
     const v = ${isSet ? 'new Set()' : `new Array(${size})`};
     let i = 0;
     try { for (; i < count; i++) ${isSet ? `v.add(${read})` : `v[i] = ${read}`}; }
@@ -122,6 +135,7 @@ function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
     const count = readMapBegin(r);
     ${checkElements(unit, key, true)}
     ${checkElements(unit, value)}
+    r.spend(${CELLS.collection} + 2 * count);
     const v = new Map();
     for (let i = 0, key; i < count; i++) {
       try { key = ${unit.call(key, 'r')}; }

@@ -47,6 +47,7 @@ export const support = {
   tooDeepToWrite,
   unknownException,
   writeByte,
+  changedSize: (): WireError => invalid('its size changed while it was being written'),
   failAt: (step: string, thrown: unknown): WireError => WireError.at(step, thrown),
   wrongElements(r: Reader, expected: number, isKey: boolean): WireError {
     const found = wireTypeName(isKey ? r.keyType : r.elementType);

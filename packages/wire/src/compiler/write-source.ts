@@ -72,6 +72,7 @@ function listSource(unit: Unit, element: TypeRef, isSet: boolean): string {
     writeListBegin(w, ${unit.wireType(element)}, count);
     let i = 0;
     try { ${loop} } catch (error) { throw failAt('[' + i + ']', error); }
+    ${isSet ? 'if (i !== count) throw changedSize();' : ''}
   }`;
 }
 
@@ -79,7 +80,8 @@ function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
   return `function (w, v, d) {
     if (!(v instanceof Map || isMap(v))) throw mismatch('a Map', v);
     ${CHECK_DEPTH}
-    writeMapBegin(w, ${unit.wireType(key)}, ${unit.wireType(value)}, v.size);
+    const count = v.size;
+    writeMapBegin(w, ${unit.wireType(key)}, ${unit.wireType(value)}, count);
     let i = 0;
     for (const entry of v) {
       try { ${unit.call(key, 'w, entry[0]')}; }
@@ -88,6 +90,7 @@ function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
       catch (error) { throw failAt('[' + describeValue(entry[0]) + ']', error); }
       i++;
     }
+    if (i !== count) throw changedSize();
   }`;
 }
 

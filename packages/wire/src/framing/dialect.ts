@@ -65,5 +65,7 @@ export function detectDialect(
     return { transport: 'buffered', protocol: 'binary' };
   }
   const start = buf.toString('hex', pos, pos + 6);
-  throw foreignProtocol(buf, pos + 4) ?? invalid(`the first bytes (0x${start}) are not Thrift`);
+  // Past `end` lie the bytes of some other read, which no error may quote.
+  const foreign = foreignProtocol(buf.subarray(0, end), pos + 4);
+  throw foreign ?? invalid(`the first bytes (0x${start}) are not Thrift`);
 }

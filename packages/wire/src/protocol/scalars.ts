@@ -1,6 +1,6 @@
 /** Which JavaScript values fit each scalar type, and the spellings that both protocols share. */
 import { isUint8Array } from 'node:util/types';
-import type { Reader } from '../reader.js';
+import { CELLS, type Reader } from '../reader.js';
 import { mismatch, type WireError } from '../wire-error.js';
 import type { Writer } from '../writer.js';
 
@@ -93,6 +93,7 @@ export function readBytes(r: Reader, length: number): Buffer {
   const buf = r.buf;
   const pos = r.take(r.checkLength(length));
   if (r.owned && 2 * length > buf.length) return buf.subarray(pos, pos + length);
+  r.spend(CELLS.binary);
   const bytes = Buffer.allocUnsafe(length);
   if (length > SHORT_BYTES) buf.copy(bytes, 0, pos, pos + length);
   else for (let i = 0; i < length; i++) bytes[i] = buf[pos + i]!;
@@ -105,10 +106,19 @@ export function writeUuid(w: Writer, value: unknown): void {
   w.pos += w.buf.write(digits, w.pos, 16, 'hex');
 }
 
+const HEX_DIGITS = Buffer.from('0123456789abcdef');
+const UUID_DIGITS_AT = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+const uuidText = Buffer.alloc(36, '-');
+
+/** Spelled in a buffer: joined slices would stay a rope of six times the size. */
 export function readUuid(r: Reader): string {
   const pos = r.take(16);
-  const hex = r.buf.toString('hex', pos, pos + 16);
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
+  for (let i = 0; i < 16; i++) {
+    const byte = r.buf[pos + i]!;
+    uuidText[UUID_DIGITS_AT[i]!] = HEX_DIGITS[byte >> 4]!;
+    uuidText[UUID_DIGITS_AT[i]! + 1] = HEX_DIGITS[byte & 0x0f]!;
+  }
+  return uuidText.toString('latin1');
 }
 
 export function readEightBytes(r: Reader): DataView {

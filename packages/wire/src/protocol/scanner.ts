@@ -43,6 +43,8 @@ export class Scanner {
   /** Two numbers for each enclosing level: its `left` and its `types`. */
   private readonly stack: number[] = [];
   private offset = 0;
+  /** The least size that the containers' declared counts allow: each value takes a byte. */
+  private promised = 0;
   private type = NEXT;
   private outerDepth = 0;
   private depth = 0;
@@ -64,7 +66,7 @@ export class Scanner {
   begin(type: number, outerDepth: number): void {
     this.type = type;
     this.outerDepth = outerDepth;
-    this.offset = this.depth = this.left = 0;
+    this.offset = this.promised = this.depth = this.left = 0;
   }
 
   /** Whether the value that begins at `start` ends by `end`. If not, call again with more of it. */
@@ -72,7 +74,8 @@ export class Scanner {
     const { compact, widths, stack } = this;
     let { type, depth, left, types } = this;
     let pos = start + this.offset;
-    for (;;) {
+    // The test also ends the walk through a declared count of values that have not arrived.
+    while (pos <= end) {
       if (type === NEXT) {
         if (left > 0) {
           type = (left-- & 1) === 1 ? types & 0xff : types >> 8;
@@ -132,13 +135,13 @@ export class Scanner {
           if (keyWidth !== 0 && valueWidth !== 0) {
             after += (left * (keyWidth + valueWidth)) / 2;
             left = 0;
+          } else if (after + left > end) {
+            this.promised = Math.max(this.promised, after + left - start);
           }
         }
       }
       pos = after;
       type = NEXT;
-      // Also ends the walk through a declared count of values that have not arrived.
-      if (pos > end) break;
     }
     this.type = type;
     this.depth = depth;
@@ -146,7 +149,8 @@ export class Scanner {
     this.types = types;
     this.offset = pos - start;
     const done = type === NEXT && depth === 0 && pos <= end;
-    this.size = done ? pos - start : Math.max(pos + Math.max(left, 0), end + 1) - start;
+    const least = Math.max(pos + Math.max(left, 0), end + 1) - start;
+    this.size = done ? pos - start : Math.max(least, this.promised);
     return done;
   }
 
