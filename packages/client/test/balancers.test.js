@@ -1,0 +1,189 @@
+import assert from 'node:assert/strict';
+import { consistentHashBalancer, hashText } from '../dist/balancers/consistent-hash.js';
+import { leastLoadedBalancer } from '../dist/balancers/least-loaded.js';
+import { PeakEwma } from '../dist/balancers/peak-ewma.js';
+import { randomBalancer } from '../dist/balancers/random.js';
+import { roundRobinBalancer } from '../dist/balancers/round-robin.js';
+
+const candidate = (address, more) => ({ address, weight: 100, inFlight: 0, latencyMs: 0, ...more });
+const weighing = (weights) =>
+  Object.entries(weights).map(([address, weight]) => candidate(address, { weight }));
+const fleetOf = (size) => Array.from({ length: size }, (_, i) => candidate(`node-${i}:9090`));
+
+/** In place of `Math.random`: the Park-Miller generator. */
+function seeded(state = 1) {
+  return () => (state = (state * 48271) % 0x7fffffff) / 0x7fffffff;
+}
+
+const picks = (pick, count) =>
+  Array.from({ length: count }, (_, i) => pick({ hashKey: `key-${i}` }).address);
+
+function assertShares(addresses, expected) {
+  for (const [address, share] of Object.entries(expected)) {
+    const found = addresses.filter((each) => each === address).length / addresses.length;
+    assert.ok(Math.abs(found - share) <= 0.01, `${address} got ${found}, not ${share}`);
+  }
+}
+
+for (const [name, balancer] of [
+  ['random', randomBalancer],
+  ['round-robin', roundRobinBalancer],
+  ['least-loaded', leastLoadedBalancer],
+  ['consistent-hash', consistentHashBalancer],
+]) {
+  describe(`the ${name} balancer`, () => {
+    for (const weights of [
+      { a: 5, b: 5, c: 5 },
+      { a: 100, b: 300, c: 600 },
+      { a: 0.5, b: 1.25, c: 0.75 },
+      { a: 1 },
+    ]) {
+      it(`shares calls by the weights ${Object.values(weights)}`, () => {
+        const total = Object.values(weights).reduce((sum, weight) => sum + weight);
+        const shares = Object.entries(weights).map(([address, weight]) => [
+          address,
+          weight / total,
+        ]);
+        // Over many fleets, since the shares of one hash ring vary with its addresses.
+        const random = seeded();
+        const hosts = Array.from({ length: 60 }, (_, port) => {
+          const fleet = weighing(weights).map((each) => ({
+            ...each,
+            address: `${each.address}:${port}`,
+          }));
+          return picks(balancer(random)(fleet), 1000).map((address) => address[0]);
+        });
+        assertShares(hosts.flat(), Object.fromEntries(shares));
+      });
+    }
+
+    it('picks a candidate at either end of the range of random numbers', () => {
+      for (const candidates of [fleetOf(3), weighing({ a: 0.1, b: 0.2, c: 0.3 })]) {
+        for (const value of [0, 1 - 2 ** -53]) {
+          assert.ok(candidates.includes(balancer(() => value)(candidates)({})));
+        }
+      }
+    });
+
+    it('looks at no more than two of a thousand candidates for a pick', () => {
+      const seen = new Set();
+      const watch = { get: (target, key) => (seen.add(target), target[key]) };
+      const pick = balancer(seeded())(fleetOf(1000).map((each) => new Proxy(each, watch)));
+      seen.clear();
+      pick({ hashKey: 'key' });
+      assert.ok(seen.size <= 2, `${seen.size} were read`);
+    });
+  });
+}
+
+describe('round-robin', () => {
+  it("spreads a heavy instance's turns over the round", () => {
+    const pick = roundRobinBalancer(() => 0)(weighing({ a: 300, b: 200 }));
+    assert.equal(picks(pick, 10).join(''), 'babaababaa');
+  });
+
+  it('starts at a random place', () => {
+    const first = (value) => roundRobinBalancer(() => value)(fleetOf(3))({}).address;
+    assert.equal(new Set([0, 0.4, 0.8].map(first)).size, 3);
+  });
+
+  it('gives the lightest instance a turn in each round', () => {
+    const pick = roundRobinBalancer(() => 0)(weighing({ a: 1e9, b: 1 }));
+    assert.ok(picks(pick, 101).includes('b'));
+  });
+});
+
+describe('least-loaded', () => {
+  const winner = (a, b) => {
+    const pick = leastLoadedBalancer(seeded())([candidate('a', a), candidate('b', b)]);
+    return [...new Set(picks(pick, 50))].join();
+  };
+
+  it('takes the lower product of latency and calls, divided by weight', () => {
+    assert.equal(winner({ latencyMs: 10 }, { latencyMs: 2 }), 'b');
+    assert.equal(winner({ latencyMs: 10 }, { latencyMs: 2, inFlight: 5 }), 'a');
+    assert.equal(winner({ latencyMs: 10 }, { latencyMs: 2, inFlight: 5, weight: 200 }), 'b');
+  });
+
+  it('tries a new instance with one call, and waits for its answer', () => {
+    assert.equal(winner({ latencyMs: 5 }, {}), 'b');
+    assert.equal(winner({ latencyMs: 5 }, { inFlight: 1 }), 'a');
+  });
+
+  it('leaves out the slow one of three', () => {
+    const candidates = ['a', 'b', 'slow'].map((address) =>
+      candidate(address, { latencyMs: address === 'slow' ? 51 : 1 }),
+    );
+    assertShares(picks(leastLoadedBalancer(seeded())(candidates), 20_000), { a: 0.5, slow: 0 });
+  });
+});
+
+describe('consistent-hash', () => {
+  const owners = (candidates) => picks(consistentHashBalancer(seeded())(candidates), 5000);
+  const fleet = fleetOf(10);
+
+  it('agrees between clients, whatever the order of their lists', () => {
+    const other = consistentHashBalancer(seeded(7))(fleet.toReversed());
+    assert.deepEqual(picks(other, 5000), owners(fleet));
+  });
+
+  it('agrees with earlier releases', () => {
+    assert.deepEqual(['', 'user-1', '☃'].map(hashText), [2872998923, 2005895916, 4161361004]);
+    assert.equal(
+      owners(fleet)
+        .slice(0, 20)
+        .join('')
+        .replace(/node-|:9090/g, ''),
+      '25562531784510465732',
+    );
+  });
+
+  for (const [change, changed] of [
+    ['leaves', fleet.toSpliced(3, 1)],
+    ['loses weight', fleet.with(3, { ...fleet[3], weight: 10 })],
+  ]) {
+    it(`moves only the keys of an instance that ${change}, and spreads them`, () => {
+      const [before, after] = [owners(fleet), owners(changed)];
+      const moved = (_, key) => before[key] !== after[key];
+      assert.deepEqual(new Set(before.filter(moved)), new Set([fleet[3].address]));
+      assert.equal(new Set(after.filter(moved)).size, 9);
+    });
+  }
+
+  it('sends a call with no key to a random instance', () => {
+    const pick = consistentHashBalancer(seeded())(weighing({ a: 1, b: 3 }));
+    assertShares(
+      picks(() => pick({}), 20_000),
+      { a: 0.25, b: 0.75 },
+    );
+  });
+});
+
+describe('peak EWMA', () => {
+  const assertNear = (found, expected) => assert.ok(Math.abs(found - expected) < 0.01, `${found}`);
+  const after = (...observations) => {
+    const average = new PeakEwma();
+    for (const [latencyMs, now] of observations) average.observe(latencyMs, now);
+    return average;
+  };
+
+  it('is 0 before a reply, and jumps to a peak at once', () => {
+    assert.equal(after().at(5000), 0);
+    assert.equal(after([2, 1000], [100, 1001]).at(1001), 100);
+  });
+
+  it('falls with time, not with the number of fast replies', () => {
+    const burst = Array.from({ length: 1000 }, () => [10, 0]);
+    assertNear(after([100, 0], ...burst).at(0), 100);
+    assertNear(after([100, 0], [10, 2000]).at(2000), 10 + 90 / Math.E);
+  });
+
+  it('fades while no reply comes, so that a slow instance is tried again', () => {
+    assertNear(after([100, 1000]).at(3000), 100 / Math.E);
+    assertNear(after([100, 1000]).at(60_000), 0);
+  });
+
+  it('does not grow when asked about an earlier time', () => {
+    assert.equal(after([100, 1000]).at(0), 100);
+  });
+});
