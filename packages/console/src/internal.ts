@@ -1,1 +1,2 @@
-export {};
+export type { ConsoleOptions } from './options.js';
+export { startConsole, type WebConsole } from './start-console.js';

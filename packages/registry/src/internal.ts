@@ -22,7 +22,7 @@ export { keyMatches } from './policy/key-hash.js';
 export * from './policy/rules.js';
 export * from './index.js';
 export { ROLES } from './governance/users.js';
-export { mergeHistograms } from './monitors/histogram.js';
+export { BUCKET_COUNT, FIRST_BUCKET, mergeHistograms } from './monitors/histogram.js';
 export { MAX_REPORT_BYTES } from './monitors/report.js';
 export { parseDuration } from './settings/duration.js';
 export { readSettingsText } from './settings/settings-file.js';

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { call } from './call.js';
 import { check } from './check.js';
 import { config } from './config.js';
+import { webConsole } from './console.js';
 import { describe } from './describe.js';
 import { gen } from './gen.js';
 import { init } from './init.js';
@@ -30,4 +31,5 @@ export const commands: readonly ((program: Command) => void)[] = [
   instance,
   config,
   user,
+  webConsole,
 ];

@@ -1,0 +1,65 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { examples } from '../help-examples.js';
+import { registryOption, settingsOf, type RegistryFlags } from '../registry-flags.js';
+import { addTlsOptions, tlsOf, type TlsFlags } from '../tls-flags.js';
+
+const DEFAULT_PORT = 7070;
+
+interface Flags extends RegistryFlags, TlsFlags {
+  readonly host: string;
+  readonly port: number;
+  readonly advertise?: string;
+  readonly allowHost?: string[];
+}
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError('A port is from 1 to 65535, or 0 for any free one.');
+}
+
+function untilStopped(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      process.off('SIGINT', stop).off('SIGTERM', stop);
+      resolve();
+    };
+    process.on('SIGINT', stop).on('SIGTERM', stop);
+  });
+}
+
+async function serve(flags: Flags): Promise<void> {
+  const { startConsole } = await import('#console');
+  const { host, port, advertise, allowHost: allowHosts } = flags;
+  const { registry, electionRoot } = await settingsOf(flags);
+  const options = { registry, electionRoot, host, port, advertise, allowHosts, tls: tlsOf(flags) };
+  const webConsole = await startConsole(options);
+  const stopped = untilStopped();
+  console.log(`The console is at ${webConsole.url}. Stop it with Ctrl-C.`);
+  if (!webConsole.hasUsers) {
+    console.log('Nobody can log in yet. To make the first admin, on the same registry:');
+    console.log('  thriftkeeper user add NAME --role admin');
+  }
+  await stopped;
+  await webConsole.close();
+}
+
+export function webConsole(program: Command): void {
+  const command = program
+    .command('console')
+    .description('serve the web console, and collect the reports of servers and clients')
+    .addOption(registryOption())
+    .option('--host <host>', 'the address to listen on', '127.0.0.1')
+    .option('--port <port>', 'the port to listen on, or 0 for any', parsePort, DEFAULT_PORT)
+    .option('--advertise <address>', 'where the fleet sends its reports: host[:port], or a URL')
+    .option('--allow-host <names...>', "more names that a browser may use, such as a proxy's");
+  addTlsOptions(command)
+    .addHelpText(
+      'after',
+      examples(
+        'console',
+        'console --registry zk1:2181/prod --host 0.0.0.0',
+        'console --advertise https://console.example.com',
+      ),
+    )
+    .action(serve);
+}

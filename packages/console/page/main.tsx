@@ -1,0 +1,21 @@
+import { render, type VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { Session } from '../src/api.js';
+import { LoginPage } from './pages/login.js';
+import { useResource } from './resource.js';
+import { Shell } from './shell.js';
+import { applyStoredTheme } from './theme.js';
+import { onLoggedOut } from './request.js';
+
+function App(): VNode | null {
+  const { data, error, reload } = useResource<Session>('session');
+  useEffect(() => onLoggedOut(reload), [reload]);
+  if (data?.login) {
+    return <Shell session={data} login={data.login} lost={!!error} reload={reload} />;
+  }
+  if (!data && !error) return null;
+  return <LoginPage session={data} problem={error?.message} onLogin={reload} />;
+}
+
+applyStoredTheme();
+render(<App />, document.getElementById('root')!);

@@ -1,0 +1,128 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AppEntry, Overview } from '../../src/api.js';
+import { Editor } from '../editing/editor.js';
+import { appForm } from '../editing/form-kinds.js';
+import { count, some } from '../format.js';
+import { FIGURE_COLUMNS, StatusBadge } from '../parts/figures.js';
+import { matches, Search } from '../parts/inputs.js';
+import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
+import { Table, type Column } from '../parts/table.js';
+import { withQuery } from '../request.js';
+import { useResource } from '../resource.js';
+import { useScope } from '../route.js';
+import { serviceColumns } from './overview.js';
+
+export function AppsPage(): VNode {
+  const { group, link } = useScope();
+  const [search, setSearch] = useState('');
+  const overview = useResource<Overview>(withQuery('overview', { group }));
+  const columns: Column<AppEntry>[] = [
+    {
+      title: 'Application',
+      order: ({ name }) => name,
+      cell: ({ name }) => (
+        <a class="strong" href={link('app', { app: name })}>
+          {name}
+        </a>
+      ),
+    },
+    {
+      title: 'State',
+      cell: ({ online }) => (
+        <Badge tone={online ? 'good' : 'plain'}>{online ? 'Running' : 'Not running'}</Badge>
+      ),
+    },
+    { title: 'Provides', class: 'text', cell: ({ provides }) => some(provides, 4) },
+    { title: 'Calls', class: 'text', cell: ({ consumes }) => some(consumes, 4) },
+  ];
+  return (
+    <>
+      <PageHeader title="Applications">The programs that provide and call services.</PageHeader>
+      <Card
+        title="All applications"
+        tools={<Search label="Filter" value={search} onChange={setSearch} />}
+      >
+        <Loaded from={overview}>
+          {({ apps }) => (
+            <Table
+              columns={columns}
+              rows={apps.filter((app) =>
+                matches(search, app.name, ...app.provides, ...app.consumes),
+              )}
+              keyOf={({ name }) => name}
+              empty={
+                <Empty title="No applications found">
+                  Start a server or a client in this group. Its option <code>app</code> names it
+                  here.
+                </Empty>
+              }
+            />
+          )}
+        </Loaded>
+      </Card>
+    </>
+  );
+}
+
+function Uses({ app, services }: Overview & { app: string }): VNode {
+  const scope = useScope();
+  const { link } = scope;
+  const called = services.flatMap(({ name, status, callers }) =>
+    callers.filter((caller) => caller.app === app).map((caller) => ({ ...caller, name, status })),
+  );
+  const columns: Column<(typeof called)[number]>[] = [
+    {
+      title: 'Service',
+      cell: ({ name }) => (
+        <a class="strong" href={link('service', { service: name })}>
+          {name}
+        </a>
+      ),
+    },
+    { title: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+    { title: 'Clients', class: 'number', cell: ({ clients }) => count(clients) },
+    ...FIGURE_COLUMNS,
+    {
+      title: 'Actions',
+      class: 'actions',
+      cell: ({ name }) => <a href={link('reference', { app, service: name })}>Policy</a>,
+    },
+  ];
+  return (
+    <>
+      <Card title="Provides">
+        <Table
+          columns={serviceColumns(scope).filter(({ title }) => title !== 'Application')}
+          rows={services.filter(({ apps }) => apps.includes(app))}
+          empty={<Empty title="No services">None of its servers is registered now.</Empty>}
+        />
+      </Card>
+      <Card title="Calls" note="As this application measured them, in the last minute.">
+        <Table
+          columns={columns}
+          rows={called}
+          empty={<Empty title="No calls">None of its clients is registered now.</Empty>}
+        />
+      </Card>
+    </>
+  );
+}
+
+export function AppPage(): VNode {
+  const { group, link, query, canEdit } = useScope();
+  const { app = '' } = query;
+  const overview = useResource<Overview>(withQuery('overview', { group }));
+  return (
+    <>
+      <div class="spread">
+        <PageHeader title={app} parent={{ label: 'Applications', href: link('apps') }} />
+        {canEdit && <a href={link('configuration', { app })}>Its configuration</a>}
+      </div>
+      <Loaded from={overview}>{(data) => <Uses {...data} app={app} />}</Loaded>
+      <Card title="Policy">
+        <Editor path={withQuery('documents/app', { group, app })} kind={appForm} />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,113 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { CallRow } from '../../src/api.js';
+import { clock, duration, NONE } from '../format.js';
+import { Search } from '../parts/inputs.js';
+import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
+import { Table, type Column } from '../parts/table.js';
+import { withQuery } from '../request.js';
+import { useResource } from '../resource.js';
+import { useScope } from '../route.js';
+
+function seenBy({ seenBy: ends }: CallRow): string {
+  return ends.length > 1 ? 'both ends' : ends[0] === 'client' ? 'the caller' : 'the server';
+}
+
+/** Of one service, or of the whole group. */
+export function FailedCalls({ service }: { readonly service?: string }): VNode {
+  const { group, link } = useScope();
+  const [search, setSearch] = useState('');
+  const [held, setHeld] = useState<CallRow[]>();
+  const calls = useResource<CallRow[]>(withQuery('calls', { group, service, search }), {
+    keep: true,
+  });
+  const find = (text: string): void => {
+    setSearch(text);
+    setHeld(undefined);
+  };
+  const columns: Column<CallRow>[] = [
+    {
+      title: 'Time',
+      class: 'tight',
+      cell: (call) => (
+        <>
+          {clock(call.startedAt)}
+          <span class="sub">took {duration(call.durationMs)}</span>
+        </>
+      ),
+    },
+    {
+      title: 'Call',
+      cell: (call) => (
+        <>
+          <a href={link('service', { service: call.service })}>{call.service}</a>.{call.method}
+          <span class="sub">
+            {call.caller ?? 'unknown'} → {call.instance || 'no instance'}
+          </span>
+        </>
+      ),
+    },
+    {
+      title: 'Outcome',
+      class: 'text',
+      cell: ({ code, error }) => (
+        <>
+          <Badge tone={code ? 'bad' : 'good'}>{code ?? 'Succeeded'}</Badge>
+          <span class="sub">{error}</span>
+        </>
+      ),
+    },
+    {
+      title: 'Trace id',
+      class: 'tight',
+      cell: (call) => (
+        <>
+          {call.traceId ? (
+            <button class="link mono" title="Show this trace" onClick={() => find(call.traceId)}>
+              {call.traceId}
+            </button>
+          ) : (
+            NONE
+          )}
+          <span class="sub">reported by {seenBy(call)}</span>
+        </>
+      ),
+    },
+  ];
+  const tools = (
+    <>
+      <Search label="Trace id, method, code or address" value={search} onChange={find} />
+      <button onClick={() => setHeld(held ? undefined : calls.data)}>
+        {held ? 'Resume' : 'Pause'}
+      </button>
+    </>
+  );
+  const empty = search ? (
+    <Empty title="No call matches">
+      The console keeps only recent calls. For an older one, search the server's log for its trace
+      id.
+    </Empty>
+  ) : (
+    <Empty title="No failed calls">
+      A failure appears here within seconds. An exception that the IDL declares is not a failure.
+    </Empty>
+  );
+  return (
+    <Card title="Recent failures" note={held ? 'Paused.' : 'The newest 200.'} tools={tools}>
+      <Loaded from={calls}>
+        {(rows) => <Table columns={columns} rows={held ?? rows} empty={empty} />}
+      </Loaded>
+    </Card>
+  );
+}
+
+export function CallsPage(): VNode {
+  return (
+    <>
+      <PageHeader title="Failed calls">
+        Search for a trace id to follow one request through every service that it reached.
+      </PageHeader>
+      <FailedCalls />
+    </>
+  );
+}

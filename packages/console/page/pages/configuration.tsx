@@ -1,0 +1,38 @@
+import type { VNode } from 'preact';
+import type { Overview } from '../../src/api.js';
+import { Editor } from '../editing/editor.js';
+import { configurationForm } from '../editing/form-kinds.js';
+import { Picker } from '../parts/inputs.js';
+import { Card, PageHeader } from '../parts/layout.js';
+import { withQuery } from '../request.js';
+import { useResource } from '../resource.js';
+import { useScope } from '../route.js';
+
+export function ConfigurationPage(): VNode {
+  const { group, link, query } = useScope();
+  const { app = '' } = query;
+  const { data } = useResource<Overview>(withQuery('overview', { group }));
+  const apps = new Set(['', ...(data?.apps.map(({ name }) => name) ?? []), app]);
+  const picker = (
+    <Picker
+      label="Whose configuration"
+      value={app}
+      choices={[...apps].map((name) => [name, name || 'The whole group'])}
+      onChange={(chosen) => (location.hash = link('configuration', { app: chosen }))}
+    />
+  );
+  return (
+    <>
+      <PageHeader title="Configuration">
+        Settings that applications read from the registry. An application's own override the
+        group's.
+      </PageHeader>
+      <Card title={app ? `Application ${app}` : `Group ${group}`} tools={picker}>
+        <Editor
+          path={withQuery('documents/configuration', { group, app })}
+          kind={configurationForm}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,121 @@
+import type { VNode } from 'preact';
+import type { ElectionRow, Elections, JobRow } from '../../src/api.js';
+import { clock, duration, NONE, some } from '../format.js';
+import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
+import { Table, type Column } from '../parts/table.js';
+import { useResource } from '../resource.js';
+
+const OUTCOMES = {
+  running: ['plain', 'Running'],
+  succeeded: ['good', 'Succeeded'],
+  failed: ['bad', 'Failed'],
+  interrupted: ['warn', 'Interrupted'],
+} as const;
+
+const NAME: Column<ElectionRow> = {
+  title: 'Name',
+  order: ({ name }) => name,
+  cell: ({ name }) => <span class="strong">{name}</span>,
+};
+const MASTER: Column<ElectionRow> = {
+  title: 'Master',
+  cell: ({ candidates: [master] }) => master?.id ?? <Badge tone="warn">No master</Badge>,
+};
+const WAITING: Column<ElectionRow> = {
+  title: 'Next in line',
+  class: 'text',
+  cell: ({ candidates }) => some(candidates.slice(1).map(({ id }) => id)),
+};
+
+const ELECTION_COLUMNS: Column<ElectionRow>[] = [
+  NAME,
+  MASTER,
+  WAITING,
+  {
+    title: 'Fencing token',
+    class: 'number',
+    cell: ({ candidates }) => candidates[0]?.token ?? NONE,
+  },
+];
+
+function outcomeOf({ problem, lastRun }: JobRow): VNode {
+  const [tone, label] = lastRun ? OUTCOMES[lastRun.outcome] : (['plain', 'Not run yet'] as const);
+  return (
+    <>
+      {problem ? <Badge tone="bad">Cannot run</Badge> : <Badge tone={tone}>{label}</Badge>}
+      <span class="sub">{problem ?? lastRun?.error}</span>
+    </>
+  );
+}
+
+const JOB_COLUMNS: Column<JobRow>[] = [
+  NAME,
+  {
+    title: 'Schedule',
+    cell: ({ cron, timezone }) => (
+      <>
+        <span class="mono">{cron ?? NONE}</span>
+        <span class="sub">{timezone}</span>
+      </>
+    ),
+  },
+  MASTER,
+  WAITING,
+  {
+    title: 'Last run',
+    cell: ({ lastRun }) =>
+      lastRun ? (
+        <>
+          {clock(lastRun.startedAt)}
+          <span class="sub">
+            {lastRun.durationMs !== undefined && `${duration(lastRun.durationMs)} `}on{' '}
+            {lastRun.instance}
+          </span>
+        </>
+      ) : (
+        NONE
+      ),
+  },
+  { title: 'Outcome', class: 'text', cell: outcomeOf },
+];
+
+export function ElectionsPage(): VNode {
+  const resource = useResource<Elections>('elections');
+  return (
+    <>
+      <PageHeader title="Elections and jobs">
+        These belong to the whole registry, not to a group.
+      </PageHeader>
+      <Loaded from={resource}>
+        {({ elections, jobs }) => (
+          <>
+            <Card title="Elections">
+              <Table
+                columns={ELECTION_COLUMNS}
+                rows={elections}
+                empty={
+                  <Empty title="No elections">
+                    To choose one master among several processes, call <code>joinElection</code>{' '}
+                    from <code>thriftkeeper/election</code>.
+                  </Empty>
+                }
+              />
+            </Card>
+            <Card title="Jobs">
+              <Table
+                columns={JOB_COLUMNS}
+                rows={jobs}
+                empty={
+                  <Empty title="No jobs">
+                    To run something on a schedule in one process of several, call{' '}
+                    <code>scheduleJob</code> from <code>thriftkeeper/election</code>.
+                  </Empty>
+                }
+              />
+            </Card>
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,25 @@
+import type { VNode } from 'preact';
+import { Editor } from '../editing/editor.js';
+import { referenceForm } from '../editing/form-kinds.js';
+import { Card, PageHeader } from '../parts/layout.js';
+import { withQuery } from '../request.js';
+import { useScope } from '../route.js';
+
+export function ReferencePage(): VNode {
+  const { group, link, query } = useScope();
+  const { app = '', service = '' } = query;
+  const parent = { label: service, href: link('service', { service, tab: 'consumers' }) };
+  return (
+    <>
+      <PageHeader title={`Calls from ${app}`} parent={parent}>
+        How {app} calls {service}. This overrides the options of its clients, without a restart.
+      </PageHeader>
+      <Card title="Policy">
+        <Editor
+          path={withQuery('documents/reference', { group, app, service })}
+          kind={referenceForm}
+        />
+      </Card>
+    </>
+  );
+}

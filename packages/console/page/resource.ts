@@ -1,0 +1,53 @@
+import { useCallback, useEffect, useState } from 'preact/hooks';
+import { request, type RequestError } from './request.js';
+
+const REFRESH_MS = 2000;
+
+export interface Resource<T> {
+  /** The last good answer. It stays while there is an `error`. */
+  readonly data?: T;
+  readonly error?: RequestError;
+  readonly reload: () => void;
+}
+
+interface Options {
+  /** Makes the request a POST. */
+  readonly body?: unknown;
+  readonly once?: boolean;
+  /** Shows the answer to the previous request until this one has its own. */
+  readonly keep?: boolean;
+}
+
+/** Asks for `path` again and again, one request at a time, while the page is visible. */
+export function useResource<T>(path: string, { body, once, keep }: Options = {}): Resource<T> {
+  const key = JSON.stringify([path, body]);
+  const [state, setState] = useState<{ key?: string; data?: T; error?: RequestError }>({});
+  const [round, setRound] = useState(0);
+  const reload = useCallback(() => setRound((count) => count + 1), []);
+
+  useEffect(() => {
+    let timer: number | undefined;
+    let current = true;
+    async function load(): Promise<void> {
+      try {
+        const data = await request<T>(body ? 'POST' : 'GET', path, body);
+        if (current) setState({ key, data });
+      } catch (thrown) {
+        const error = thrown as RequestError;
+        if (current)
+          setState((old) => ({ key, data: old.key === key ? old.data : undefined, error }));
+      }
+      if (current && !once) schedule();
+    }
+    function schedule(): void {
+      timer = window.setTimeout(() => (document.hidden ? schedule() : void load()), REFRESH_MS);
+    }
+    void load();
+    return () => {
+      current = false;
+      clearTimeout(timer);
+    };
+  }, [key, round]);
+
+  return state.key === key || keep ? { ...state, reload } : { reload };
+}

@@ -1,0 +1,51 @@
+import { createContext } from 'preact';
+import { useContext, useEffect, useState } from 'preact/hooks';
+import type { Session } from '../src/api.js';
+import { withQuery, type Query } from './request.js';
+
+/** `#/page?name=value`. Names travel in the query, where any text is safe. */
+export interface Route {
+  readonly page: string;
+  readonly query: Query;
+}
+
+export type Login = NonNullable<Session['login']>;
+
+/** Where the user is, and what they may do. The server enforces the roles; this hides the rest. */
+export interface Scope extends Route {
+  readonly login: Login;
+  readonly group: string;
+  readonly canEdit: boolean;
+  /** The address of a page in the same group. */
+  readonly link: (page: string, query?: Query) => string;
+}
+
+export const ScopeContext = createContext<Scope | undefined>(undefined);
+
+export function useScope(): Scope {
+  return useContext(ScopeContext)!;
+}
+
+function currentRoute(): Route {
+  const [, page = '', query] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  return { page, query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const update = (): void => setRoute(currentRoute());
+    addEventListener('hashchange', update);
+    update();
+    return () => removeEventListener('hashchange', update);
+  }, []);
+  return route;
+}
+
+export function scopeOf(route: Route, login: Login): Scope {
+  const usual = login.groups.includes('default') ? 'default' : (login.groups[0] ?? 'default');
+  const group = route.query.group ?? usual;
+  const link: Scope['link'] = (page, query) =>
+    withQuery(`#/${page}`, { ...query, group: group === 'default' ? undefined : group });
+  return { ...route, login, group, link, canEdit: login.role !== 'viewer' };
+}

@@ -1,0 +1,84 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Caller, ConsumerRow } from '../../src/api.js';
+import { age, count, NONE } from '../format.js';
+import { FIGURE_COLUMNS } from '../parts/figures.js';
+import { matches, Search } from '../parts/inputs.js';
+import { Card, Empty, Loaded } from '../parts/layout.js';
+import { Table, type Column } from '../parts/table.js';
+import { withQuery } from '../request.js';
+import { useResource } from '../resource.js';
+import { useScope } from '../route.js';
+
+const CLIENT_COLUMNS: Column<ConsumerRow>[] = [
+  { title: 'Application', order: ({ app }) => app, cell: ({ app }) => app },
+  { title: 'Host', order: ({ host }) => host, cell: ({ host }) => host ?? NONE },
+  { title: 'Zone', order: ({ zone }) => zone, cell: ({ zone }) => zone ?? NONE },
+  { title: 'Asks for version', cell: ({ version }) => version ?? 'any' },
+  { title: 'Process', class: 'number', cell: ({ pid }) => pid ?? NONE },
+  { title: 'Up for', class: 'number', cell: ({ startedAt }) => age(startedAt) },
+];
+
+export function ConsumersTab({
+  service,
+  callers,
+}: {
+  service: string;
+  callers: readonly Caller[];
+}): VNode {
+  const { group, link } = useScope();
+  const [search, setSearch] = useState('');
+  const clients = useResource<ConsumerRow[]>(withQuery('consumers', { group, service }));
+  const columns: Column<Caller>[] = [
+    {
+      title: 'Application',
+      order: ({ app }) => app,
+      cell: ({ app }) => (
+        <a class="strong" href={link('app', { app })}>
+          {app}
+        </a>
+      ),
+    },
+    {
+      title: 'Clients',
+      class: 'number',
+      order: (it) => it.clients,
+      cell: (it) => count(it.clients),
+    },
+    ...FIGURE_COLUMNS,
+    {
+      title: 'Actions',
+      class: 'actions',
+      cell: ({ app }) => <a href={link('reference', { app, service })}>Policy</a>,
+    },
+  ];
+  const nobody = (
+    <Empty title="No consumers">
+      A client is listed once <code>getBalancedClient</code> finds this service through the
+      registry. One with fixed addresses, or of another stack, is not.
+    </Empty>
+  );
+  return (
+    <>
+      <Card title="Applications" note="As each one measured its calls, in the last minute.">
+        <Table columns={columns} rows={callers} keyOf={({ app }) => app} empty={nobody} />
+      </Card>
+      {callers.length > 0 && (
+        <Card
+          title="Clients"
+          tools={<Search label="Application, host or zone" value={search} onChange={setSearch} />}
+        >
+          <Loaded from={clients}>
+            {(rows) => (
+              <Table
+                columns={CLIENT_COLUMNS}
+                rows={rows.filter(({ app, host, zone }) => matches(search, app, host, zone))}
+                empty={<Empty title="No clients found" />}
+              />
+            )}
+          </Loaded>
+        </Card>
+      )}
+    </>
+  );
+}

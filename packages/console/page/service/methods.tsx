@@ -1,0 +1,151 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { CallFailure, Described, InstanceRow, ServiceSchema } from '../../src/api.js';
+import { onSubmit } from '../action.js';
+import { Field, Picker } from '../parts/inputs.js';
+import { Empty, Loaded, Notice } from '../parts/layout.js';
+import { withQuery } from '../request.js';
+import { useResource } from '../resource.js';
+import { useScope } from '../route.js';
+import { MethodDocs, MethodTypes } from './method-docs.js';
+import { TryMethod, type Target } from './try-method.js';
+import { usePolicy } from './use-policy.js';
+
+function Methods({ schema, target }: { schema: ServiceSchema; target: Target }): VNode {
+  const { link, query } = useScope();
+  const method = schema.methods.find(({ name }) => name === query.method) ?? schema.methods[0];
+  if (!method) return <Empty title="This service has no methods" />;
+  const { service } = target;
+  return (
+    <div class="methods">
+      <nav class="card" aria-label="Methods">
+        {schema.methods.map(({ name }) => (
+          <a
+            key={name}
+            href={link('service', { service, tab: 'methods', method: name })}
+            aria-current={name === method.name && 'page'}
+          >
+            {name}
+          </a>
+        ))}
+      </nav>
+      <div class="stack">
+        <MethodDocs schema={schema} method={method} />
+        <TryMethod key={JSON.stringify(method)} target={target} schema={schema} method={method} />
+        <MethodTypes schema={schema} method={method} />
+      </div>
+    </div>
+  );
+}
+
+function Refused({
+  failure,
+  onRetry,
+}: {
+  failure: CallFailure;
+  onRetry: (key?: string) => void;
+}): VNode {
+  const [key, setKey] = useState('');
+  const needsKey = failure.code === 'UNAUTHENTICATED';
+  return (
+    <form class="card form" onSubmit={onSubmit(() => onRetry(needsKey ? key : undefined))}>
+      <Notice
+        tone="warn"
+        title={
+          needsKey ? 'This service needs its secret key.' : 'This instance did not describe itself.'
+        }
+      >
+        {failure.message} {!needsKey && 'Try again, or choose another instance.'}
+      </Notice>
+      {needsKey && (
+        <div class="fields">
+          <Field
+            label="Secret key"
+            type="password"
+            required
+            hint="It is used until you leave this tab, and is not stored."
+            value={key}
+            onChange={setKey}
+          />
+        </div>
+      )}
+      <div class="buttons">
+        <button class="primary">{needsKey ? 'Use this key' : 'Try again'}</button>
+      </div>
+    </form>
+  );
+}
+
+function OfInstances(props: {
+  service: string;
+  instances: readonly InstanceRow[];
+  isOut: (address: string) => boolean;
+}): VNode {
+  const { service, instances, isOut } = props;
+  const { group } = useScope();
+  // Chosen once, so that a call never goes to another instance than the user saw.
+  const [address, setAddress] = useState(
+    (instances.find((it) => !isOut(it.address)) ?? instances[0]!).address,
+  );
+  const [secretKey, setSecretKey] = useState<string>();
+  const target = { group, service, address, secretKey };
+  const described = useResource<Described>('describe', { body: target, once: true, keep: true });
+  const labels = new Map([[address, `${address} (has left)`]]);
+  for (const { address: at, version } of instances) {
+    labels.set(at, [at, version, isOut(at) && 'out of rotation'].filter(Boolean).join(' · '));
+  }
+  const retry = (key = secretKey): void => {
+    setSecretKey(key);
+    described.reload();
+  };
+  return (
+    <>
+      <div class="spread">
+        <p class="doc">
+          {described.data && 'schema' in described.data && described.data.schema.doc}
+        </p>
+        <label class="buttons muted">
+          Instance
+          <Picker
+            label="Instance"
+            choices={[...labels].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }))}
+            value={address}
+            onChange={setAddress}
+          />
+        </label>
+      </div>
+      <Loaded from={described}>
+        {(data) =>
+          'schema' in data ? (
+            <Methods schema={data.schema} target={target} />
+          ) : (
+            <Refused failure={data.failure} onRetry={retry} />
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+export function MethodsTab({ service }: { readonly service: string }): VNode {
+  const { group } = useScope();
+  const instances = useResource<InstanceRow[]>(withQuery('instances', { group, service }));
+  const policy = usePolicy(service);
+  const isOut = (address: string): boolean =>
+    policy.current?.value.instances[address]?.enabled === false;
+  return (
+    <Loaded from={policy.loading ? { reload: policy.reload } : instances}>
+      {(rows) =>
+        rows.length > 0 ? (
+          <OfInstances service={service} instances={rows} isOut={isOut} />
+        ) : (
+          <div class="card">
+            <Empty title="No instance to ask">
+              The methods come from a running instance. Start a server of {service}.
+            </Empty>
+          </div>
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,177 @@
+import type { FunctionComponent, VNode } from 'preact';
+import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import type { Session } from '../src/api.js';
+import { AppPage, AppsPage } from './pages/applications.js';
+import { AuditPage } from './pages/audit.js';
+import { CallsPage } from './pages/calls.js';
+import { ConfigurationPage } from './pages/configuration.js';
+import { ElectionsPage } from './pages/elections.js';
+import { OverviewPage } from './pages/overview.js';
+import { ReferencePage } from './pages/reference.js';
+import { UsersPage } from './pages/users.js';
+import { Empty, Notice } from './parts/layout.js';
+import { request, withQuery } from './request.js';
+import { ScopeContext, scopeOf, useRoute, useScope, type Login } from './route.js';
+import { ServicePage } from './service/service-page.js';
+import { switchTheme } from './theme.js';
+
+const PAGES = new Map<string, FunctionComponent>([
+  ['', OverviewPage],
+  ['service', ServicePage],
+  ['reference', ReferencePage],
+  ['apps', AppsPage],
+  ['app', AppPage],
+  ['calls', CallsPage],
+  ['elections', ElectionsPage],
+  ['configuration', ConfigurationPage],
+  ['audit', AuditPage],
+  ['users', UsersPage],
+]);
+
+/** The first of `pages` is the link's own. */
+const MENU = [
+  { label: 'Services', pages: ['', 'service', 'reference'] },
+  { label: 'Applications', pages: ['apps', 'app'] },
+  { label: 'Failed calls', pages: ['calls'] },
+  { label: 'Elections and jobs', pages: ['elections'] },
+  { label: 'Configuration', pages: ['configuration'], roles: ['operator', 'admin'] },
+  { label: 'Audit log', pages: ['audit'] },
+  { label: 'Users', pages: ['users'], roles: ['admin'] },
+];
+
+interface Props {
+  readonly session: Session;
+  readonly login: Login;
+  /** The console itself does not answer. */
+  readonly lost: boolean;
+  readonly reload: () => void;
+}
+
+function Sidebar({ session, login, lost, reload }: Props): VNode {
+  const { page, group, link } = useScope();
+  const groups = [...new Set([...login.groups, group])];
+  const here = MENU.find(({ pages }) => pages.includes(page));
+  const state = lost ? 'Unknown' : session.connected ? 'Connected' : 'Unreachable';
+  return (
+    <aside class="sidebar">
+      <a class="brand" href={link('')}>
+        <img src="icon.svg" alt="" /> Thriftkeeper
+      </a>
+      <label class="field">
+        <span>Group</span>
+        <select
+          value={group}
+          onChange={({ currentTarget }) =>
+            (location.hash = withQuery(`#/${here?.pages[0] ?? ''}`, { group: currentTarget.value }))
+          }
+        >
+          {groups.map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      <nav aria-label="Main">
+        {MENU.filter(({ roles }) => roles?.includes(login.role) ?? true).map((item) => (
+          <a key={item.label} href={link(item.pages[0]!)} aria-current={item === here && 'page'}>
+            {item.label}
+          </a>
+        ))}
+      </nav>
+      <footer>
+        <p>
+          <span class={`dot ${state === 'Connected' ? 'good' : 'bad'}`} /> Registry:{' '}
+          {state.toLowerCase()}
+          <span class="sub mono">{login.registry}</span>
+        </p>
+        <p>
+          <strong>{login.name}</strong> <span class="muted">{login.role}</span>
+        </p>
+        <div class="buttons">
+          <button class="small" onClick={switchTheme} aria-label="Switch theme: light or dark">
+            Theme
+          </button>
+          <button
+            class="small"
+            onClick={() => void request('DELETE', 'session').then(reload, reload)}
+          >
+            Log out
+          </button>
+        </div>
+      </footer>
+    </aside>
+  );
+}
+
+function Banners({ session, login, lost }: Props): VNode {
+  return (
+    <div class="banners">
+      {lost && (
+        <Notice tone="bad" title="The console does not answer.">
+          What you see is no longer live. This page keeps trying.
+        </Notice>
+      )}
+      {!lost && !session.connected && (
+        <Notice tone="bad" title="ZooKeeper is unreachable.">
+          Instances and policies are the last known ones, and nothing can be edited. Services go on
+          calling each other, and the charts stay live. Check {login.registry}
+          {login.problem && ` (${login.problem})`}.
+        </Notice>
+      )}
+      {login.capped && (
+        <Notice tone="warn" title="Some figures are missing.">
+          More services, instances and methods are busy than one console keeps figures for.
+        </Notice>
+      )}
+    </div>
+  );
+}
+
+function CurrentPage(): VNode {
+  const { page, link } = useScope();
+  const [error] = useErrorBoundary() as [Error | undefined, unknown];
+  if (error) {
+    return (
+      <Notice tone="bad" title="This page cannot be shown.">
+        {error.message}
+      </Notice>
+    );
+  }
+  const Page = PAGES.get(page);
+  if (Page) return <Page />;
+  return (
+    <Empty title="There is no such page">
+      <a href={link('')}>Go to the services</a>
+    </Empty>
+  );
+}
+
+export function Shell(props: Props): VNode {
+  const scope = scopeOf(useRoute(), props.login);
+  const { page, group, query } = scope;
+  const place = JSON.stringify([page, group, query.service, query.app]);
+  const main = useRef<HTMLElement>(null);
+  const first = useRef(place);
+  // As after a real navigation, the keyboard starts at the top of the new page.
+  useEffect(() => {
+    if (first.current === place) return;
+    first.current = '';
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+  return (
+    <ScopeContext.Provider value={scope}>
+      <div class="shell">
+        <button class="skip" onClick={() => main.current?.focus()}>
+          Skip to the content
+        </button>
+        <Sidebar {...props} />
+        <main ref={main} tabIndex={-1}>
+          <Banners {...props} />
+          <CurrentPage key={place} />
+        </main>
+      </div>
+    </ScopeContext.Provider>
+  );
+}

@@ -1,0 +1,26 @@
+import { formatHostPort } from '#interface';
+import type { ConsoleSettings } from './options.js';
+
+export interface Addresses {
+  /** For a browser. */
+  readonly url: string;
+  /** For the reports of servers and clients. */
+  readonly reportUrl: URL;
+}
+
+const WILDCARDS = ['0.0.0.0', '::'];
+
+/** `towardsRegistry` is the address of this machine that the fleet most likely reaches. */
+export function chooseAddresses(
+  { host, advertise }: Pick<ConsoleSettings, 'host' | 'advertise'>,
+  port: number,
+  towardsRegistry = '127.0.0.1',
+): Addresses {
+  const own = WILDCARDS.includes(host) ? towardsRegistry : host;
+  const url = `http://${formatHostPort({ host: own, port })}`;
+  const base =
+    advertise === undefined || advertise instanceof URL
+      ? (advertise ?? url)
+      : `http://${formatHostPort({ host: advertise.host, port: advertise.port || port })}`;
+  return { url, reportUrl: new URL('reports', base) };
+}

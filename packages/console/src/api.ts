@@ -1,0 +1,179 @@
+/** What the console's server answers and its page reads. Times are on the scale of `Date.now()`. */
+import type { ServiceSchema } from '#interface';
+import type { AppEntry, CallRecord, Consumer, Provider, Role, Versioned } from '#registry';
+
+export type { FieldSchema, MethodSchema, ServiceSchema, TypeRef, TypeSchema } from '#interface';
+export type {
+  AppEntry,
+  AppPolicy,
+  InstancePolicy,
+  ReferencePolicy,
+  Role,
+  ServicePolicy,
+  Split,
+  User,
+  Versioned,
+} from '#registry';
+
+export interface Session {
+  readonly hasUsers: boolean;
+  readonly connected: boolean;
+  /** The rest is told only after a login. */
+  readonly login?: {
+    readonly name: string;
+    readonly role: Role;
+    readonly registry: string;
+    readonly problem?: string;
+    readonly groups: readonly string[];
+    readonly reportUrl: string;
+    /** Whether reports have lately named more than the console keeps figures for. */
+    readonly capped: boolean;
+  };
+}
+
+/** The calls of about the last minute. */
+export interface Figures {
+  readonly calls: number;
+  readonly failures: number;
+  /** Calls a second. */
+  readonly rate: number;
+  /** Failures by code. */
+  readonly errors: Readonly<Record<string, number>>;
+  /** In ms. */
+  readonly p50?: number;
+  readonly p99?: number;
+}
+
+/** Whose reports are read. `'both'` still counts each call once. */
+export type End = 'server' | 'client' | 'both';
+export type Range = '5m' | '15m' | '1h' | '6h';
+
+/** Columns of equal length, with `null` where nothing is known. */
+export interface Chart {
+  readonly times: number[];
+  /** Both are for each second. */
+  readonly calls: (number | null)[];
+  readonly failures: (number | null)[];
+  readonly p50: (number | null)[];
+  readonly p99: (number | null)[];
+}
+
+export type Status = 'down' | 'failing' | 'degraded' | 'healthy' | 'idle' | 'offline';
+
+export interface Caller {
+  readonly app: string;
+  readonly clients: number;
+  readonly figures: Figures;
+}
+
+export interface ServiceSummary {
+  readonly name: string;
+  readonly status: Status;
+  /** The applications that provide it. */
+  readonly apps: readonly string[];
+  readonly versions: readonly string[];
+  readonly instances: number;
+  readonly callers: readonly Caller[];
+  readonly figures: Figures;
+}
+
+export interface Overview {
+  /** The worst first. */
+  readonly services: readonly ServiceSummary[];
+  readonly apps: readonly AppEntry[];
+}
+
+export interface ServiceTraffic {
+  readonly figures: Figures;
+  readonly chart: Chart;
+  readonly methods: readonly { readonly name: string; readonly figures: Figures }[];
+}
+
+export interface InstanceRow extends Omit<Provider, 'role' | 'group' | 'service' | 'methods'> {
+  readonly figures: Figures;
+}
+
+export type ConsumerRow = Consumer;
+
+export interface InstanceHealth {
+  readonly address: string;
+  readonly health: string;
+  readonly problem?: string;
+}
+
+/** What one end said of a call. */
+export interface CallEnd extends CallRecord {
+  readonly group: string;
+  readonly side: 'server' | 'client';
+  readonly app: string;
+  readonly instance: string;
+}
+
+/** One call, put together from the records of its two ends. */
+export interface CallRow {
+  readonly traceId: string;
+  readonly service: string;
+  readonly method: string;
+  readonly startedAt: number;
+  readonly durationMs: number;
+  /** The calling application, and the address of the instance, where they are known. */
+  readonly caller?: string;
+  readonly instance?: string;
+  readonly code?: string;
+  readonly error?: string;
+  readonly seenBy: readonly ('server' | 'client')[];
+}
+
+export interface ElectionRow {
+  readonly name: string;
+  /** The master first. */
+  readonly candidates: readonly { readonly id: string; readonly token: string }[];
+}
+
+export interface JobRow extends ElectionRow {
+  readonly cron?: string;
+  readonly timezone?: string;
+  readonly problem?: string;
+  readonly lastRun?: {
+    readonly startedAt: number;
+    readonly instance: string;
+    readonly outcome: 'running' | 'succeeded' | 'failed' | 'interrupted';
+    readonly durationMs?: number;
+    readonly error?: string;
+  };
+}
+
+export interface Elections {
+  readonly elections: readonly ElectionRow[];
+  readonly jobs: readonly JobRow[];
+}
+
+/** A policy or a configuration, or why what is stored cannot be used. */
+export type Stored<T> = Versioned<T> | { readonly invalid: string };
+
+export type Described = { readonly schema: ServiceSchema } | { readonly failure: CallFailure };
+
+export interface CallFailure {
+  readonly code: string;
+  readonly message: string;
+  readonly executed: 'no' | 'maybe' | 'yes';
+}
+
+export type CallOutcome = { readonly durationMs: number } & (
+  | { readonly result: unknown }
+  | { readonly exception: string; readonly fields: unknown }
+  | { readonly failure: CallFailure }
+);
+
+export interface AuditEntry {
+  readonly at: number;
+  readonly user: string;
+  readonly action: 'changed' | 'reset' | 'called' | 'added' | 'removed';
+  /** Such as `policy of service "A"`. */
+  readonly target: string;
+  readonly group?: string;
+  /** Never a key, a password, configuration text or an argument. */
+  readonly detail?: string;
+  /** The registry's answer was lost, so the change may or may not be stored. */
+  readonly unconfirmed?: boolean;
+}

@@ -1,0 +1,29 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Catalogue, Governance, RegistryLease, User } from '#registry';
+import type { Logins } from './access/logins.js';
+import type { AuditLog } from './audit-log.js';
+import type { ConsoleSettings } from './options.js';
+import type { PageFile } from './routes/page.js';
+import type { CallLog } from './traffic/call-log.js';
+import type { Traffic } from './traffic/traffic.js';
+
+/** What the routes of one console share. */
+export interface Parts {
+  readonly settings: ConsoleSettings;
+  readonly listening: { readonly address: string; readonly port: number };
+  readonly monitor: { readonly url: URL; readonly token: string };
+  readonly pageFiles: readonly PageFile[];
+  readonly lease: RegistryLease;
+  readonly catalogue: Catalogue;
+  readonly governance: Governance;
+  readonly logins: Logins;
+  readonly traffic: Traffic;
+  readonly calls: CallLog;
+  readonly audit: AuditLog;
+}
+
+export interface Env {
+  Bindings: HttpBindings;
+  /** Set by `requireLogin`. */
+  Variables: { user: User };
+}

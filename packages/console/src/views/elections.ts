@@ -1,0 +1,24 @@
+import { readElections, readJobs, type ElectionStatus, type JobStatus } from '#election';
+import type { ElectionRow, Elections, JobRow } from '../api.js';
+import type { Parts } from '../parts.js';
+
+function electionRow({ name, candidates }: ElectionStatus): ElectionRow {
+  return { name, candidates: candidates.map(({ id, token }) => ({ id, token: String(token) })) };
+}
+
+function jobRow(job: JobStatus): JobRow {
+  const { cron, timezone, problem, lastRun } = job;
+  const row = { ...electionRow(job), cron, timezone, problem };
+  if (!lastRun) return row;
+  const { instance, outcome, durationMs, error } = lastRun;
+  const startedAt = lastRun.startedAt.getTime();
+  return { ...row, lastRun: { startedAt, instance, outcome, durationMs, error } };
+}
+
+export async function electionsView({ lease: { store }, settings }: Parts): Promise<Elections> {
+  const [elections, jobs] = await Promise.all([
+    readElections(store, settings.electionRoot),
+    readJobs(store),
+  ]);
+  return { elections: elections.map(electionRow), jobs: jobs.map(jobRow) };
+}
