@@ -59,6 +59,28 @@ describe('a call', () => {
     assert.deepEqual(await Promise.all(calls), [1, 2, 3]);
   });
 
+  it('keeps large messages intact while their buffers are reused, also behind a stalled link', async () => {
+    const texts = [];
+    const handlers = { echo: (text) => text, note: (text) => void texts.push(text) };
+    const link = await startFaultProxy((await serveLab({ handlers })).port);
+    const client = await labClient({ addresses: [`127.0.0.1:${link.port}`], transport: 'header' });
+    const large = (n) => String.fromCharCode(65 + n).repeat(300_000);
+    const echoAll = (from) => Array.from({ length: 12 }, (_, n) => client.echo(large(from + n)));
+    await Promise.all(echoAll(0));
+
+    link.silence();
+    // These end at once, while their bytes may still wait in the socket.
+    const notes = [20, 21, 22].map((n) => client.note(large(n)));
+    const echoes = echoAll(30);
+    await Promise.all(notes);
+    link.restore();
+    assert.ok((await Promise.all(echoes)).every((text, n) => text === large(30 + n)));
+    assert.deepEqual(
+      texts.map((text, n) => text === large(20 + n)),
+      [true, true, true],
+    );
+  });
+
   it('refuses a value that does not fit, by its path, and sends nothing', async () => {
     const proxy = await startFaultProxy((await serveLab()).port);
     const client = await labClient({ addresses: [proxy.address] });

@@ -75,6 +75,7 @@ export class Stack implements CallOwner {
 
   finish(call: PendingCall, failure: Failure | undefined, now: number): Error | undefined {
     this.#deadlines.remove(call);
+    call.releaseBody();
     if (call.signals !== undefined) for (const signal of call.signals) leaveSignal(call, signal);
     if (this.#reporter.active) this.#report(call, failure, now);
     if (failure === undefined) return undefined;

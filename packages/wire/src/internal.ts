@@ -2,6 +2,7 @@ export * from './check-schema.js';
 export { missingResult, Thrown, unknownException } from './compiler/support.js';
 export type { Dialect, TransportName } from './framing/dialect.js';
 export * from './framing/frame-reader.js';
+export { LARGE_BYTES, recycleBuffer } from './large-buffers.js';
 export * from './method-codec.js';
 export * from './protocol/protocol.js';
 export * from './protocol/protocols.js';

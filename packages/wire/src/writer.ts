@@ -1,3 +1,5 @@
+import { takeBuffer } from './large-buffers.js';
+
 /** Apache's default. The struct of a call's arguments is level 1; each struct or container adds 1. */
 export const DEFAULT_MAX_DEPTH = 64;
 
@@ -47,7 +49,7 @@ export class Writer {
     const kept = pos - start;
     // After a one-off large message, the old capacity says nothing about the next one.
     const usual = Math.min(this.capacity, 64 * 1024);
-    this.use(Buffer.allocUnsafeSlow(Math.max(usual, 2 * kept + bytes + GROWTH_SLACK)));
+    this.use(takeBuffer(Math.max(usual, 2 * kept + bytes + GROWTH_SLACK)));
     this.pos = buf.copy(this.buf, 0, start, pos);
   }
 }

@@ -1,5 +1,5 @@
 import type { Metadata } from '#interface';
-import type { Failure } from '#wire';
+import { LARGE_BYTES, recycleBuffer, type Failure } from '#wire';
 import type { Endpoint } from '../fleet/endpoint.js';
 import type { MethodPlan } from './method-plan.js';
 import type { RequestHeaders } from './request-headers.js';
@@ -42,6 +42,8 @@ export class PendingCall {
   body: Buffer = NO_BODY;
   bodyStart = 0;
   bodyEnd = 0;
+  /** The call itself, until it ends, and each write that sends the body from where it is. */
+  bodyUsers = 1;
 
   /** The current attempt, or the last one. */
   endpoint: Endpoint | undefined = undefined;
@@ -116,6 +118,13 @@ export class PendingCall {
     const unsure = this.mayHaveRun && failure.executed === 'no';
     const final: Failure = unsure ? { ...failure, executed: 'maybe' } : failure;
     this.#reject(this.#owner.finish(this, final, performance.now()));
+  }
+
+  /** A large body has its buffer to itself, which its last user gives back. */
+  releaseBody(): void {
+    if (--this.bodyUsers === 0 && this.bodyEnd - this.bodyStart >= LARGE_BYTES) {
+      recycleBuffer(this.body);
+    }
   }
 
   #answered(now: number): void {

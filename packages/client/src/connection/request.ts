@@ -3,6 +3,7 @@ import {
   beginFrame,
   beginHeaderFrame,
   endFrame,
+  LARGE_BYTES,
   MessageType,
   protocols,
   type Failure,
@@ -13,9 +14,6 @@ import type { Dialect } from './dialect.js';
 
 /** Up to this size a loop copies faster than a call into `Buffer`. */
 const LOOP_COPY_BYTES = 48;
-
-/** From this size on, a body goes to the socket from where it is. */
-const NO_COPY_BYTES = 64 * 1024;
 
 /** Puts a call into the outbox, or nothing of it, with the reason. */
 export function writeRequest(
@@ -51,8 +49,10 @@ export function writeRequest(
     return { code: 'TOO_LARGE', message, executed: 'no' };
   }
   if (dialect.transport !== 'buffered') endFrame(writer, start, bodyBytes);
-  if (bodyBytes >= NO_COPY_BYTES) {
-    outbox.append(body.subarray(bodyStart, bodyEnd));
+  if (bodyBytes >= LARGE_BYTES) {
+    // It has a buffer of its own, and goes to the socket from there.
+    call.bodyUsers++;
+    outbox.append(body.subarray(bodyStart, bodyEnd), () => call.releaseBody());
     return undefined;
   }
   writer.reserve(bodyBytes);

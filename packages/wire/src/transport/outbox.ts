@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { LARGE_BYTES, recycleBuffer } from '../large-buffers.js';
 import { Writer } from '../writer.js';
 
 const SLAB_BYTES = 16 * 1024;
@@ -14,6 +15,14 @@ const MAX_SPARE_BYTES = 4 * 1024 * 1024;
 
 const spare: Writer[] = [];
 let spareBytes = 0;
+
+function keepSpare(writer: Writer): void {
+  if (writer.capacity >= LARGE_BYTES) return recycleBuffer(writer.buf);
+  if (spareBytes + writer.capacity > MAX_SPARE_BYTES) return;
+  writer.pos = 0;
+  spareBytes += writer.capacity;
+  spare.push(writer);
+}
 
 let unflushed: Outbox[] = [];
 
@@ -50,7 +59,7 @@ export class Outbox {
     if (this.#writer !== undefined) return this.#writer;
     if (unflushed.push(this) === 1) void settled.then(flushAfterMicrotasks);
     const writer = spare.pop();
-    if (writer !== undefined) spareBytes -= writer.buf.length;
+    if (writer !== undefined) spareBytes -= writer.capacity;
     return (this.#writer = writer ?? new Writer(Buffer.allocUnsafeSlow(SLAB_BYTES)));
   }
 
@@ -59,11 +68,11 @@ export class Outbox {
     if (this.#writer !== undefined && this.#writer.pos >= EARLY_FLUSH_BYTES) this.flush();
   }
 
-  /** Sends `bytes` after what is gathered, without a copy. They must never change afterwards. */
-  append(bytes: Buffer): void {
+  /** Sends `bytes` after what is gathered, without a copy. They must not change until `onSent`. */
+  append(bytes: Buffer, onSent: () => void): void {
     this.#socket.cork();
     this.flush();
-    this.#write(bytes);
+    this.#write(bytes, onSent);
     this.#socket.uncork();
     this.congested = this.#socket.writableLength > CONGESTED_BYTES;
   }
@@ -73,23 +82,27 @@ export class Outbox {
     if (writer === undefined) return;
     this.#writer = undefined;
     const socket = this.#socket;
-    if (writer.pos > 0) {
-      const bytes = writer.buf.subarray(0, writer.pos);
-      const willWait = this.#encrypted || socket.writableLength > 0 || socket.writableCorked > 0;
+    const { pos, capacity } = writer;
+    const bytes = writer.buf.subarray(0, pos);
+    const large = capacity >= LARGE_BYTES;
+    const mayWait = large || this.#encrypted || socket.writableLength + socket.writableCorked > 0;
+    if (pos === 0) {
+      keepSpare(writer);
+    } else if (mayWait && pos < capacity / 4) {
       // A write that waits holds its buffer: a few bytes must not hold a whole slab.
-      const copied = willWait && writer.pos < writer.buf.length / 2;
-      this.#write(copied ? Buffer.from(bytes) : bytes);
-      const unsent = socket.writableLength;
-      if (unsent > CONGESTED_BYTES) this.congested = true;
-      if (unsent > 0 && !copied) return;
+      this.#write(Buffer.from(bytes));
+      keepSpare(writer);
+    } else if (large) {
+      this.#write(bytes, () => keepSpare(writer));
+    } else {
+      // With no callback, which would cost a tick: nearly every such write ends at once.
+      this.#write(bytes);
+      if (socket.writableLength === 0) keepSpare(writer);
     }
-    if (spareBytes + writer.buf.length > MAX_SPARE_BYTES) return;
-    writer.pos = 0;
-    spareBytes += writer.buf.length;
-    spare.push(writer);
+    if (socket.writableLength > CONGESTED_BYTES) this.congested = true;
   }
 
-  #write(bytes: Buffer): void {
-    if (this.#socket.writable) this.#socket.write(bytes);
+  #write(bytes: Buffer, onSent?: () => void): void {
+    if (this.#socket.writable) this.#socket.write(bytes, onSent);
   }
 }
