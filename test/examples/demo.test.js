@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
+import { openGovernance } from 'thriftkeeper/registry';
 import { servingMode } from '../../packages/cli/dist/local-zookeeper/index.js';
-import { run, sharedZooKeeper, startProgram, tempDir } from '../kit/index.js';
+import { defer, run, sharedZooKeeper, startProgram, tempDir } from '../kit/index.js';
 
 const DEMO = 'examples/demo/demo.js';
 const UNSET = { THRIFTKEEPER_REGISTRY: undefined, THRIFTKEEPER_LOG_LEVEL: undefined };
@@ -69,6 +70,30 @@ describe('the demo', function () {
     assert.equal(code, 1);
     assert.match(stderr, /^error: .*127\.0\.0\.1:port/);
     assert.doesNotMatch(stdout, /joined/);
+  });
+
+  it('with --console, serves it with a login until Ctrl-C', async () => {
+    const demo = startDemo({}, '--console');
+    const [, registry] = await demo.waitForLine(/^Registry: (\S+),/);
+    const [, url] = await demo.waitForLine(/^Console: (http:\/\/127\.0\.0\.1:\S+)/);
+    const [, password] = await demo.waitForLine(/^Log in as demo, with the password (\S+)/);
+    assert.match(await (await fetch(url)).text(), /<html/i);
+    const governance = await openGovernance({ registry });
+    const user = await governance.users.verify('demo', password).finally(() => governance.close());
+    assert.equal(user.role, 'admin');
+
+    assert.deepEqual([(await pressCtrlC(demo)).code, demo.stderr], [0, '']);
+    assert.match(demo.stdout, /Made [1-9]\d* more calls/);
+  });
+
+  it('with --console, adds no user to a registry that it did not start', async () => {
+    const { address: registry } = await sharedZooKeeper();
+    const demo = startDemo({ THRIFTKEEPER_REGISTRY: registry }, '--console');
+    await demo.waitForLine('Log in as a user of this registry');
+    const governance = await openGovernance({ registry });
+    defer(() => governance.close());
+    assert.deepEqual(await governance.users.list(), []);
+    assert.equal((await demo.kill('SIGTERM')).code, 0);
   });
 
   it('exits 2 on an unknown flag', async () => {

@@ -81,6 +81,14 @@ export function itDoesTheWholeJob(installed, { hasPeers }) {
     await assertBalancedCalls(folder, '.cjs');
   });
 
+  it("serves the console's page and script", async () => {
+    const args = ['console', '--port', 0, '--registry', 'memory:install'];
+    const webConsole = (await installed()).start('node_modules/.bin/thriftkeeper', args);
+    const [url] = await webConsole.waitForLine(/http:\/\/127\.0\.0\.1:\d+/);
+    assert.match(await (await fetch(url)).text(), /<script[^>]*main\.js/);
+    assert.equal((await fetch(`${url}/main.js`, { method: 'HEAD' })).status, 200);
+  });
+
   it('loads none of the tools with the server or the client', async () => {
     const project = await installed();
     writeFileSync(join(project.dir, 'loaded-by.js'), fixture('loaded-by.js'));
