@@ -105,20 +105,26 @@ describe('a server, with a client that is not ours', () => {
     assert.equal(await until(() => client.whoami()), 'lab');
   });
 
-  it('stops reading from a client that does not read, and goes on when it does', async () => {
-    let runs = 0;
-    const blob = (size) => ++runs && Buffer.alloc(size);
-    const { server, client } = await labPair({ handlers: { blob } });
-    const socket = (await rawClient(server.port)).removeAllListeners('data').pause();
-    socket.write(
-      Buffer.concat(Array(400).fill(message(1, 'blob', 1, hex('080001'), int(2 ** 19)))),
-    );
-    await until(() => runs > 0);
-    for (let i = 0; i < 200; i++) await client.whoami();
-    assert.ok(runs < 100, `${runs} replies of 512 KiB were made`);
-    socket.resume();
-    await until(() => runs === 400);
-  });
+  // After a slow first call, the rest of the requests are admitted to the queue.
+  for (const [how, firstMs] of Object.entries({ unread: 0, queued: 20 })) {
+    it(`makes no more replies for a client that does not read, until it does (${how})`, async () => {
+      let runs = 0;
+      const blob = (size) => {
+        if (runs++ === 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, firstMs);
+        return Buffer.alloc(size);
+      };
+      const { server, client } = await labPair({ handlers: { blob } });
+      const socket = (await rawClient(server.port)).removeAllListeners('data').pause();
+      socket.write(
+        Buffer.concat(Array(400).fill(message(1, 'blob', 1, hex('080001'), int(2 ** 19)))),
+      );
+      await until(() => runs > 0);
+      for (let i = 0; i < 200; i++) await client.whoami();
+      assert.ok(runs < 100, `${runs} replies of 512 KiB were made`);
+      socket.resume();
+      await until(() => runs === 400);
+    });
+  }
 });
 
 describe('a message past a limit', () => {

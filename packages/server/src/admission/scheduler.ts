@@ -1,4 +1,5 @@
 import type { Failure } from '#wire';
+import type { Connection } from '../engine/connection.js';
 import type { IncomingCall } from '../engine/incoming-call.js';
 
 /**
@@ -22,6 +23,8 @@ export class Scheduler {
   #pumpIsDue = false;
   #onIdle: (() => void) | undefined;
   readonly #queue = new Set<IncomingCall>();
+  /** Calls whose turn came while their caller was behind with reading. They take nobody's place. */
+  readonly #stalled = new Map<Connection, Set<IncomingCall>>();
   readonly #maxConcurrency: number;
   readonly #capacity: number;
   readonly #clock: () => number;
@@ -53,9 +56,20 @@ export class Scheduler {
 
   /** Returns whether the call was still waiting, and so will never run. */
   withdraw(call: IncomingCall): boolean {
-    const waited = this.#queue.delete(call);
+    const stalled = this.#stalled.get(call.connection);
+    const waited = this.#queue.delete(call) || stalled?.delete(call) === true;
+    if (stalled?.size === 0) this.#stalled.delete(call.connection);
     if (waited) this.#pumpSoon();
     return waited;
+  }
+
+  /** The caller on `connection` has caught up with reading. */
+  resume(connection: Connection): void {
+    const stalled = this.#stalled.get(connection);
+    if (stalled === undefined) return;
+    this.#stalled.delete(connection);
+    for (const call of stalled) this.#queue.add(call);
+    this.#pumpSoon();
   }
 
   /** A handler has ended. */
@@ -84,6 +98,11 @@ export class Scheduler {
     call.run();
   }
 
+  #stall(call: IncomingCall): void {
+    const stalled = this.#stalled.get(call.connection) ?? new Set();
+    this.#stalled.set(call.connection, stalled.add(call));
+  }
+
   #pumpSoon(): void {
     if (this.#pumpIsDue || this.#running >= this.#maxConcurrency) return;
     this.#pumpIsDue = true;
@@ -96,11 +115,12 @@ export class Scheduler {
     for (const call of this.#queue) {
       if (this.#running >= this.#maxConcurrency || now - began >= SLICE_MS) break;
       this.#queue.delete(call);
-      this.#start(call, now);
+      if (call.stalled) this.#stall(call);
+      else this.#start(call, now);
       now = this.#clock();
     }
     this.#pumpIsDue = false;
     if (this.#queue.size > 0) this.#pumpSoon();
-    else if (this.load === 0) this.#onIdle?.();
+    else if (this.load === 0 && this.#stalled.size === 0) this.#onIdle?.();
   }
 }

@@ -76,7 +76,10 @@ export class Connection {
     this.maxReplyBytes = limits.maxMessageBytes;
     this.#owner = owner;
     this.#socket = socket;
-    this.#outbox = new Outbox(socket, () => this.#unblock());
+    this.#outbox = new Outbox(socket, () => {
+      this.dispatcher.scheduler.resume(this);
+      this.#unblock();
+    });
     this.#frames = new FrameReader(limits);
     this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
       this.#reject(`a message stayed incomplete for ${limits.messageTimeoutMs} ms`),
@@ -97,6 +100,10 @@ export class Connection {
 
   get transport(): TransportName | undefined {
     return this.#frames.transport;
+  }
+
+  get congested(): boolean {
+    return this.#outbox.congested;
   }
 
   get hasUnsent(): boolean {

@@ -56,6 +56,11 @@ export class IncomingCall {
     this.deadline = oneway ? Infinity : this.receivedAt + this.caller.timeoutMs;
   }
 
+  /** Whether its reply would only pile up, since the caller is behind with reading. */
+  get stalled(): boolean {
+    return !this.oneway && this.connection.congested;
+  }
+
   get traceId(): string {
     return (this.#traceId ??=
       traceIdIn(this.caller.entries, this.seqId) ?? randomBytes(16).toString('hex'));
