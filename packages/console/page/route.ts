@@ -46,6 +46,9 @@ export function scopeOf(route: Route, login: Login): Scope {
   const usual = login.groups.includes('default') ? 'default' : (login.groups[0] ?? 'default');
   const group = route.query.group ?? usual;
   const link: Scope['link'] = (page, query) =>
-    withQuery(`#/${page}`, { ...query, group: group === 'default' ? undefined : group });
+    withQuery(`#/${page}`, {
+      ...query,
+      group: group === 'default' && group === usual ? undefined : group,
+    });
   return { ...route, login, group, link, canEdit: login.role !== 'viewer' };
 }

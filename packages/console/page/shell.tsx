@@ -9,7 +9,7 @@ import { ElectionsPage } from './pages/elections.js';
 import { OverviewPage } from './pages/overview.js';
 import { ReferencePage } from './pages/reference.js';
 import { UsersPage } from './pages/users.js';
-import { Empty, Notice } from './parts/layout.js';
+import { Badge, Empty, Notice } from './parts/layout.js';
 import { request, withQuery } from './request.js';
 import { ScopeContext, scopeOf, useRoute, useScope, type Login } from './route.js';
 import { ServicePage } from './service/service-page.js';
@@ -86,7 +86,7 @@ function Sidebar({ session, login, lost, reload }: Props): VNode {
           <span class="sub mono">{login.registry}</span>
         </p>
         <p>
-          <strong>{login.name}</strong> <span class="muted">{login.role}</span>
+          <strong>{login.name}</strong> <Badge tone="plain">{login.role}</Badge>
         </p>
         <div class="buttons">
           <button class="small" onClick={switchTheme} aria-label="Switch theme: light or dark">

@@ -13,10 +13,18 @@ export function refuse(status: ContentfulStatusCode, message: string): never {
 }
 
 export function limitBody(maxSize: number): MiddlewareHandler {
-  return bodyLimit({
+  const limit = bodyLimit({
     maxSize,
     onError: () => refuse(413, `The request is larger than ${maxSize} bytes.`),
   });
+  return (c, next) => {
+    // To count a body of unknown length it copies the request, which takes Node's own class.
+    if (c.req.header('content-length') === undefined && c.req.raw.body) {
+      const { url, method, body } = c.req.raw;
+      c.req.raw = new Request(url, { method, headers: c.req.header(), body, duplex: 'half' });
+    }
+    return limit(c, next);
+  };
 }
 
 function checked<T>(rule: z.ZodType<T>, input: unknown): T {

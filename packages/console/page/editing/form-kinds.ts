@@ -88,14 +88,6 @@ export const serviceForm: FormKind<ServicePolicy> = {
     },
     SPLIT,
     {
-      name: 'keyMode',
-      label: 'A caller without a valid key is',
-      choices: [
-        ['enforce', 'Refused'],
-        ['report', 'Logged, and served'],
-      ],
-    },
-    {
       name: 'keyAction',
       label: 'Secret key',
       hint: 'To rotate: add a second key, give it to the callers, then make it the only one.',
@@ -107,6 +99,14 @@ export const serviceForm: FormKind<ServicePolicy> = {
       ],
     },
     NEW_KEY,
+    {
+      name: 'keyMode',
+      label: 'A caller without a valid key is',
+      choices: [
+        ['enforce', 'Refused'],
+        ['report', 'Logged, and served'],
+      ],
+    },
   ],
   read: ({ quota, split, keyMode }) => ({
     calls: quota?.calls.toString(),

@@ -3,6 +3,9 @@ import type { Caller, ServiceSummary } from '../../src/api.js';
 
 export const BOX = { width: 196, header: 30, row: 44 };
 const GAP = { column: 92, box: 18 };
+/** Few columns stand further apart, to fill about this width. */
+const USUAL_WIDTH = 920;
+const WIDEST_GAP = 220;
 /** The room that an edge takes in a column that it passes. */
 const LANE = 4;
 const MARGIN = 20;
@@ -119,11 +122,13 @@ export function layOut(services: readonly ServiceSummary[]): MapLayout {
   }
 
   const height = Math.max(...columns.map(heightOf)) + 2 * MARGIN;
-  const stack = (column: readonly Slot[]): void => {
+  const roomy = (USUAL_WIDTH - columns.length * BOX.width) / Math.max(1, columns.length - 1);
+  const gap = Math.max(GAP.column, Math.min(WIDEST_GAP, roomy));
+  const stack = (column: Slot[]): void => {
     let y = (height - heightOf(column)) / 2;
     for (const slot of column) {
       Object.assign(slot, {
-        x: MARGIN + columns.indexOf(column as Slot[]) * (BOX.width + GAP.column),
+        x: MARGIN + columns.indexOf(column) * (BOX.width + gap),
         y,
       });
       y += slot.height + GAP.box;
@@ -143,6 +148,6 @@ export function layOut(services: readonly ServiceSummary[]): MapLayout {
 
   const edges = links.map((link) => ({ ...link, points: pointsOf(link) }));
   const loopsAtRight = links.some(({ from, to }) => to.x <= from.x) ? GAP.column / 2 : 0;
-  const width = columns.length * (BOX.width + GAP.column) - GAP.column + 2 * MARGIN + loopsAtRight;
+  const width = columns.length * (BOX.width + gap) - gap + 2 * MARGIN + loopsAtRight;
   return { width, height, boxes, edges };
 }

@@ -38,6 +38,7 @@ export function FailedCalls({ service }: { readonly service?: string }): VNode {
     },
     {
       title: 'Call',
+      class: 'unbroken',
       cell: (call) => (
         <>
           <a href={link('service', { service: call.service })}>{call.service}</a>.{call.method}
@@ -105,7 +106,7 @@ export function CallsPage(): VNode {
   return (
     <>
       <PageHeader title="Failed calls">
-        Search for a trace id to follow one request through every service that it reached.
+        Search for a trace id to see what else failed in the same request.
       </PageHeader>
       <FailedCalls />
     </>

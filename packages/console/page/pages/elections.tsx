@@ -14,11 +14,13 @@ const OUTCOMES = {
 
 const NAME: Column<ElectionRow> = {
   title: 'Name',
+  class: 'unbroken',
   order: ({ name }) => name,
   cell: ({ name }) => <span class="strong">{name}</span>,
 };
 const MASTER: Column<ElectionRow> = {
   title: 'Master',
+  class: 'unbroken',
   cell: ({ candidates: [master] }) => master?.id ?? <Badge tone="warn">No master</Badge>,
 };
 const WAITING: Column<ElectionRow> = {
@@ -52,6 +54,7 @@ const JOB_COLUMNS: Column<JobRow>[] = [
   NAME,
   {
     title: 'Schedule',
+    class: 'unbroken',
     cell: ({ cron, timezone }) => (
       <>
         <span class="mono">{cron ?? NONE}</span>
@@ -60,9 +63,10 @@ const JOB_COLUMNS: Column<JobRow>[] = [
     ),
   },
   MASTER,
-  WAITING,
+  { title: 'Standing by', class: 'number', cell: ({ candidates }) => candidates.slice(1).length },
   {
     title: 'Last run',
+    class: 'unbroken',
     cell: ({ lastRun }) =>
       lastRun ? (
         <>

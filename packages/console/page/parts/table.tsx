@@ -9,7 +9,7 @@ export interface Column<Row> {
   readonly cell: (row: Row) => ComponentChildren;
   /** Makes the column sortable. Numbers sort downwards first. */
   readonly order?: (row: Row) => string | number | undefined;
-  readonly class?: 'number' | 'actions' | 'text' | 'tight';
+  readonly class?: 'number' | 'actions' | 'text' | 'tight' | 'unbroken';
 }
 
 interface Props<Row> {

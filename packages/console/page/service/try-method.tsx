@@ -49,7 +49,13 @@ function lookOf(schema: ServiceSchema, field: FieldSchema): FieldLook {
   const choices = (field.type === 'bool' ? ['false', 'true'] : names)?.map(
     (name) => [name, name] as const,
   );
-  if (choices) return { hint, choices: absent ? [['', `(${absent})`], ...choices] : choices };
+  if (choices)
+    return {
+      hint,
+      choices: absent
+        ? [['', field.default === undefined ? absent : `Default: ${absent}`], ...choices]
+        : choices,
+    };
   const rows = Math.min(14, Math.max(3, firstText(schema, field).split('\n').length));
   return { hint, placeholder: absent, rows: isJson(schema, field) ? rows : undefined };
 }

@@ -24,10 +24,14 @@ export function hasRole({ role }: User, least: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf(least);
 }
 
+export function checkRole(user: User, least: Role): void {
+  if (hasRole(user, least)) return;
+  refuse(403, `This needs the role ${least}, and you have the role ${user.role}.`);
+}
+
 export function requireRole(least: Role): MiddlewareHandler<Env> {
   return (c, next) => {
-    const { user } = c.var;
-    if (hasRole(user, least)) return next();
-    return refuse(403, `This needs the role ${least}, and you have the role ${user.role}.`);
+    checkRole(c.var.user, least);
+    return next();
   };
 }

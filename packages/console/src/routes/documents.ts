@@ -1,7 +1,7 @@
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
 import { ConflictError, InvalidDocumentError, type Editable } from '#registry';
-import { requireRole } from '../access/require-login.js';
+import { checkRole, requireRole } from '../access/require-login.js';
 import type { Stored } from '../api.js';
 import { bodyOf, checkingInput, queryOf, refuse } from '../failures.js';
 import type { Env, Parts } from '../parts.js';
@@ -57,6 +57,8 @@ export function documentRoutes({ governance, audit, lease }: Parts): Hono<Env> {
         return { group: of.group, title, document: governance.referencePolicy(of) };
       }
       case 'configuration': {
+        // Even to read it, since it can hold secrets.
+        checkRole(c.var.user, 'operator');
         const of = queryOf(c, ofApp.partial({ app: true }));
         const whose = of.app ? `application ${quoted(of.app)}` : `group ${quoted(of.group)}`;
         const title = `the configuration of ${whose}`;
@@ -69,7 +71,6 @@ export function documentRoutes({ governance, audit, lease }: Parts): Hono<Env> {
 
   const operator = requireRole('operator');
   return new Hono<Env>()
-    .use('/configuration', operator)
     .get('/:kind', async (c) => c.json<object>(await read(targetOf(c).document)))
 
     .patch('/:kind', operator, async (c) => {

@@ -16,7 +16,8 @@ type Sources = Pick<Parts, 'catalogue' | 'traffic'>;
 /** Shares of the last minute's calls. */
 const FAILING_FROM = 0.05;
 const DEGRADED_FROM = 0.005;
-const WORST_FIRST: readonly Status[] = ['down', 'failing', 'degraded'];
+/** A service that is called only now and then keeps its place in the list. */
+const RANKS = { down: 0, failing: 1, degraded: 2, healthy: 3, idle: 3, offline: 4 };
 
 const collator = new Intl.Collator('en', { numeric: true });
 const sorted = (names: readonly string[]): string[] => [...new Set(names)].sort(collator.compare);
@@ -56,11 +57,9 @@ export function serviceSummary({ catalogue, traffic }: Sources, place: Place): S
 export function overview(sources: Sources, group: string): Overview {
   const { catalogue, traffic } = sources;
   const registered = catalogue.services(group).map(({ name }) => name);
-  const rank = ({ status }: ServiceSummary): number =>
-    WORST_FIRST.includes(status) ? WORST_FIRST.indexOf(status) : status === 'offline' ? 9 : 8;
   const services = sorted([...registered, ...traffic.busyServices(group)])
     .map((service) => serviceSummary(sources, { group, service }))
-    .sort((a, b) => rank(a) - rank(b));
+    .sort((a, b) => RANKS[a.status] - RANKS[b.status]);
   return { services, apps: catalogue.apps(group) };
 }
 

@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict';
+import { MAX_REPORT_BYTES } from '../../packages/registry/dist/internal.js';
+import { until } from '../kit/index.js';
+import { failureOf, labClient, serveLab } from '../kit/lab.js';
+import { openConsole } from './fixture.js';
+
+const report = (service) => ({
+  ...{ format: 1, side: 'server', group: 'default', app: 'a', instance: 'i', from: 0, to: 1000 },
+  methods: [{ service, method: 'm', calls: 3, errors: {}, totalMs: 3, histogram: [[0, 3]] }],
+  records: [],
+});
+
+describe('the console as a monitor', () => {
+  let site, admin, post;
+  before(async () => {
+    site = await openConsole();
+    admin = await site.logIn('admin');
+    const [{ token }] = await site.monitors();
+    post = (body, headers) =>
+      site.anonymous('POST', 'reports', body, { authorization: `Bearer ${token}`, ...headers });
+  });
+  const callsOf = async (service) =>
+    (await admin.get(`api/service?service=${service}`)).figures.calls;
+
+  it('takes a report only with its token', async () => {
+    for (const authorization of [undefined, 'Bearer ', `Bearer ${'x'.repeat(43)}`]) {
+      assert.equal((await post(report('A'), { authorization })).status, 401);
+    }
+    assert.equal((await admin('POST', 'reports', report('A'))).status, 401);
+    assert.equal(await callsOf('A'), 0);
+    assert.equal((await post(report('A'))).status, 204);
+    assert.equal(await callsOf('A'), 3);
+  });
+
+  it('takes a report up to the limit, whether or not it gives its length', async () => {
+    const padded = (size) => JSON.stringify(report('B')).padEnd(size);
+    const chunked = { 'transfer-encoding': 'chunked' };
+    assert.equal((await post(padded(MAX_REPORT_BYTES))).status, 204);
+    assert.equal((await post(padded(MAX_REPORT_BYTES), chunked)).status, 204);
+    assert.equal((await post(report('B'), { 'content-length': MAX_REPORT_BYTES + 1 })).status, 413);
+    assert.equal((await post(padded(MAX_REPORT_BYTES + 1), chunked)).status, 413);
+    assert.equal(await callsOf('B'), 6);
+  });
+
+  it('names the field of a report that is wrong', async () => {
+    const { status, body } = await post({ ...report('C'), side: 'middle' });
+    assert.equal(status, 400);
+    assert.match(body.error, /^Not a monitor report: side: /);
+  });
+
+  it('counts and lists once a call that both ends report', async () => {
+    const { registry } = site;
+    const echo = (text) => (text === 'bad' ? Promise.reject(new Error('no')) : text);
+    const server = await serveLab({ registry, app: 'lab', handlers: { echo } });
+    const client = await labClient({ registry, app: 'shop' });
+    const at = (end) => admin.get(`api/traffic?service=Lab&end=${end}`);
+    const echoesAt = async (end) =>
+      (await at(end)).methods.find((it) => it.name === 'echo').figures.calls;
+    // A process learns of its monitors a moment after it starts.
+    await until(
+      async () =>
+        (await client.whoami()) &&
+        (await at('server')).figures.calls &&
+        (await at('client')).figures.calls,
+      { intervalMs: 200 },
+    );
+    for (let i = 0; i < 9; i++) await client.echo('good');
+    const { message } = await failureOf(client.echo('bad'));
+    await until(async () => (await echoesAt('server')) + (await echoesAt('client')) === 20);
+
+    assert.equal(await echoesAt('both'), 10);
+    const { figures, callers } = await admin.get('api/service?service=Lab');
+    assert.deepEqual(figures.errors, { INTERNAL: 1 });
+    assert.deepEqual(
+      callers.map((it) => [it.app, it.clients, it.figures.failures]),
+      [['shop', 1, 1]],
+    );
+    assert.equal((await admin.get('api/instances?service=Lab'))[0].figures.failures, 1);
+    const [traceId] = /[\da-f]{32}/.exec(message);
+    const found = await admin.get(`api/calls?search=${traceId.toUpperCase()}`);
+    assert.deepEqual(
+      found.map((it) => [it.caller, it.instance, it.code, it.seenBy]),
+      [['shop', server.address, 'INTERNAL', ['client', 'server']]],
+    );
+  });
+
+  it('shows the failures of a service that has no server to report them', async () => {
+    const client = await labClient({ registry: site.registry, name: 'Gone' });
+    await until(() => failureOf(client.whoami()).then(() => callsOf('Gone')), { intervalMs: 100 });
+    const { services } = await admin.get('api/overview');
+    const { name, status, figures } = services[0];
+    assert.deepEqual(
+      [name, status, figures.errors],
+      ['Gone', 'down', { NO_INSTANCES: figures.calls }],
+    );
+  });
+
+  it('judges a service by its share of failures, and puts the worst first', async () => {
+    for (const [service, failed] of [
+      ['A', 4],
+      ['B', 5],
+      ['C', 49],
+      ['D', 50],
+    ]) {
+      await serveLab({ registry: site.registry, group: 'judged', service: { name: service } });
+      const { methods, ...rest } = report(service);
+      const stats = { ...methods[0], calls: 1000, errors: { INTERNAL: failed } };
+      await post({ ...rest, group: 'judged', methods: [stats] });
+    }
+    // Only callers report the servers of another stack.
+    await post({ ...report('Java'), group: 'judged', side: 'client' });
+    const { services } = await admin.get('api/overview?group=judged');
+    assert.deepEqual(
+      services.map(({ name, status }) => `${name} ${status}`),
+      ['D failing', 'B degraded', 'C degraded', 'A healthy', 'Java healthy'],
+    );
+  });
+
+  it('registers the address that it advertises, until it closes', async () => {
+    for (const [advertise, expected] of [
+      [undefined, (port) => `http://127.0.0.1:${port}/reports`],
+      ['ops.example', (port) => `http://ops.example:${port}/reports`],
+      ['[::1]:81', () => 'http://[::1]:81/reports'],
+      ['https://ops.example/console', () => 'https://ops.example/console/reports'],
+    ]) {
+      const { url, monitors, close } = await openConsole({ roles: [], advertise });
+      assert.deepEqual(
+        (await monitors()).map((it) => it.url),
+        [expected(new URL(url).port)],
+      );
+      await close();
+      assert.deepEqual(await monitors(), []);
+    }
+  });
+});
