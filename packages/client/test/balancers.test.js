@@ -44,7 +44,7 @@ for (const [name, balancer] of [
           address,
           weight / total,
         ]);
-        // Over many fleets, since the shares of one hash ring vary with its addresses.
+        // Over many fleets, since the shares of keys vary with the addresses.
         const random = seeded();
         const hosts = Array.from({ length: 60 }, (_, port) => {
           const fleet = weighing(weights).map((each) => ({
@@ -134,7 +134,7 @@ describe('consistent-hash', () => {
         .slice(0, 20)
         .join('')
         .replace(/node-|:9090/g, ''),
-      '25562531784510465732',
+      '77298087495577847563',
     );
   });
 
@@ -149,6 +149,28 @@ describe('consistent-hash', () => {
       assert.equal(new Set(after.filter(moved)).size, 9);
     });
   }
+
+  it('moves no other key when the heaviest instance leaves', () => {
+    const mixed = weighing({ heavy: 1000, a: 100, b: 30, c: 250 });
+    const [before, after] = [owners(mixed), owners(mixed.slice(1))];
+    const losers = before.filter((owner, key) => owner !== after[key]);
+    assert.deepEqual(new Set(losers), new Set(['heavy']));
+  });
+
+  it('gives light instances their share beside a heavy one', () => {
+    const pick = consistentHashBalancer()(weighing({ heavy: 1000, a: 5, b: 5, c: 5, d: 5 }));
+    const found = picks(pick, 203_000);
+    for (const light of 'abcd') {
+      const keys = found.filter((address) => address === light).length;
+      assert.ok(keys > 750 && keys < 1250, `${light} got ${keys} keys in place of 1,000`);
+    }
+  });
+
+  it('copes with the largest and the smallest weights', () => {
+    for (const weight of [Number.MAX_VALUE, Number.MIN_VALUE]) {
+      assert.equal(new Set(owners(weighing({ a: weight, b: weight }))).size, 2);
+    }
+  });
 
   it('sends a call with no key to a random instance', () => {
     const pick = consistentHashBalancer(seeded())(weighing({ a: 1, b: 3 }));

@@ -11,7 +11,7 @@ export function weightedChoice<T extends { readonly weight: number }>(
 }
 
 /** The index of the first number above `value`, or the length if there is none. */
-export function firstAbove(sorted: Float64Array, value: number): number {
+function firstAbove(sorted: Float64Array, value: number): number {
   let low = 0;
   let high = sorted.length;
   while (low < high) {

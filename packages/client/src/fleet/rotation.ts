@@ -84,7 +84,7 @@ function picker(
   });
   if (shares.length === 1) return shares[0]!.pick;
   const choose = weightedChoice(shares);
-  // A key stays on its side of the split. The prefix keeps that apart from its place on the ring.
+  // A key stays on its side of the split. The prefix keeps that apart from its slot in the balancer.
   return (call) => {
     const { hashKey } = call;
     const fraction = hashKey === undefined ? Math.random() : hashText(`/${hashKey}`) / 2 ** 32;
