@@ -45,6 +45,14 @@ for (const protocol of PROTOCOLS) {
       assert.deepEqual(value, { $unknown: 7 });
     });
 
+    it('an unknown member of a union cannot be sent on, and the error says why', () => {
+      const union = 'union T { 1: i32 a }';
+      assert.throws(
+        () => across(union, union, { $unknown: 7 }),
+        /f\.v: the union T holds a member \(field 7\) that this side's IDL lacks/,
+      );
+    });
+
     it('a union with no member or two, and a list of another type, are refused', () => {
       const [struct, union] = ['struct', 'union'].map((kind) => `${kind} T { 1: i8 a, 2: i8 b }`);
       assert.throws(() => across(struct, union, {}), /exactly one.*has 0/);

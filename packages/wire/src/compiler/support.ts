@@ -3,7 +3,7 @@ import { isMap, isSet } from 'node:util/types';
 import type { Reader } from '../reader.js';
 import { writeByte } from '../protocol/scalars.js';
 import { wireTypeName } from '../protocol/wire-type.js';
-import { asStruct, missingField, notOneMember, setOwn } from '../struct-value.js';
+import { asStruct, missingField, notOneMember, setOwn, unsendableUnion } from '../struct-value.js';
 import {
   describeValue,
   invalid,
@@ -46,6 +46,7 @@ export const support = {
   tooDeep,
   tooDeepToWrite,
   unknownException,
+  unsendableUnion,
   writeByte,
   changedSize: (): WireError => invalid('its size changed while it was being written'),
   failAt: (step: string, thrown: unknown): WireError => WireError.at(step, thrown),

@@ -54,7 +54,7 @@ function structSource(unit: Unit, { name, kind, fields }: StructSchema): string 
     ${CHECK_DEPTH}
     ${isUnion ? 'let members = 0;' : ''}
     ${structBody(fieldsSource(unit, fields, valueOf, isUnion))}
-    ${isUnion ? `if (members !== 1) throw notOneMember(${quote(name)}, members);` : ''}
+    ${isUnion ? `if (members !== 1) throw unsendableUnion(${quote(name)}, members, v);` : ''}
   }`;
 }
 
