@@ -261,6 +261,21 @@ describe('interceptors', () => {
     assert.equal(await client.echo('-'), '-abcd(abcd)DCBA');
   });
 
+  it("keep from the handler the metadata that a server's copy leaves out", async () => {
+    const strip = (next) => (call) => next({ ...call, metadata: { kept: call.metadata.kept } });
+    const whoami = ({ metadata }) => JSON.stringify(metadata);
+    const { client } = await labPair({ interceptors: [strip], handlers: { whoami } });
+    const view = withOptions(client, { metadata: { kept: 'a', role: 'admin' } });
+    assert.equal(await view.whoami(), '{"kept":"a"}');
+  });
+
+  it('are told that a spread does not copy a context', async () => {
+    const spread = (next) => (call) => next({ ...call, context: { ...call.context, user: 1 } });
+    const { server, client } = await labPair({ interceptors: [spread] });
+    assert.equal((await failureOf(client.whoami())).code, 'INTERNAL');
+    assert.ok(server.logger.find(/A spread does not copy a context/));
+  });
+
   for (const transport of ['header', 'buffered']) {
     it(`refuse a call with a code that reaches the caller (${transport})`, async () => {
       const refuse = () => () => Promise.reject(new RpcError('UNAUTHENTICATED', 'Log in first.'));

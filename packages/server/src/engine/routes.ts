@@ -1,8 +1,10 @@
 import {
   chainInterceptors,
   didYouMean,
+  type Context,
   type Interceptor,
   type Invoke,
+  type Metadata,
   type MethodSchema,
   type ServerCall,
 } from '#interface';
@@ -74,9 +76,19 @@ export function interceptorChain(
     if (route === undefined) {
       throw new TypeError('An interceptor must pass on its call, or a copy made with { ...call }.');
     }
-    if (metadata !== context.metadata) Object.assign(context.metadata, metadata);
+    if (metadata !== context.metadata) replaceMetadata(context, metadata);
     return await route.handler.call(route.handlers, ...args, context);
   });
+}
+
+function replaceMetadata({ metadata }: Partial<Context>, replacement: Metadata): void {
+  if (metadata === undefined) {
+    throw new TypeError(
+      'A spread does not copy a context. An interceptor must pass on the one that it got.',
+    );
+  }
+  for (const key of Object.keys(metadata)) delete metadata[key];
+  Object.assign(metadata, replacement);
 }
 
 /** Longer than any method's name; a longer one is not worth turning into text. */
