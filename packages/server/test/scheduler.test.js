@@ -67,6 +67,22 @@ describe('a scheduler', () => {
     );
   });
 
+  it("keeps a stalled call's place in line, and gives its slot to others meanwhile", async () => {
+    create(1, 5);
+    const connection = {};
+    submit('a');
+    const stalled = submit('c', { connection, stalled: true });
+    submit('b');
+    submit('d', { connection });
+    await release();
+    assert.deepEqual([events.join(''), scheduler.load, scheduler.unfinished], ['ab', 2, 3]);
+    stalled.stalled = false;
+    scheduler.resume(connection);
+    await release();
+    await release();
+    assert.equal(events.join(''), 'abcd');
+  });
+
   it('gives the thread back after 10 ms of handlers that block it', async () => {
     create(100, 100);
     for (const name of 'abcdefg') submit(name, { blocksMs: 4, receivedAt: 0 });

@@ -41,6 +41,11 @@ export class Scheduler {
     return this.#running + this.#queue.size + this.held;
   }
 
+  /** The load, and the calls that wait for their caller to read. */
+  get unfinished(): number {
+    return [...this.#stalled.values()].reduce((sum, { size }) => sum + size, this.load);
+  }
+
   get full(): boolean {
     return this.load >= this.#capacity;
   }
@@ -68,7 +73,10 @@ export class Scheduler {
     const stalled = this.#stalled.get(connection);
     if (stalled === undefined) return;
     this.#stalled.delete(connection);
-    for (const call of stalled) this.#queue.add(call);
+    // They came first, and a caller that pipelines counts on its calls starting in order.
+    const later = [...this.#queue];
+    this.#queue.clear();
+    for (const call of [...stalled, ...later]) this.#queue.add(call);
     this.#pumpSoon();
   }
 

@@ -122,9 +122,9 @@ export class Engine implements Backend {
 
     this.#dispatcher.refusing = true;
     await within(upTo(REFUSAL_MS), this.othersGone());
-    if (!(await within(upTo(timeoutMs), scheduler.idle())) && scheduler.load > 0) {
+    if (!(await within(upTo(timeoutMs), scheduler.idle())) && scheduler.unfinished > 0) {
       this.#settings.logger.warn(
-        `The drain ran out of time with ${scheduler.load} calls unfinished.`,
+        `The drain ran out of time with ${scheduler.unfinished} calls unfinished.`,
       );
     }
     for (const connection of connections.all) connection.end();
