@@ -119,7 +119,12 @@ class Lifecycle {
       return;
     }
     await backend.setServing(true);
-    await registrar?.publish(nodes);
+    try {
+      await registrar?.publish(nodes);
+    } catch (error) {
+      await within(settings.drainTimeoutMs, backend.setServing(false));
+      throw error;
+    }
     if (this.#state === 'paused') this.#state = 'serving';
   }
 
