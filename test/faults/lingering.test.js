@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { withOptions } from 'thriftkeeper/client';
 import { Fleet } from '../../packages/client/dist/fleet/fleet.js';
 import { stackOf } from '../../packages/client/dist/client.js';
-import { defer, startFaultProxy, until } from '../kit/index.js';
-import { labPair, serveLab } from '../kit/lab.js';
+import { defer, recordingLogger, startFaultProxy, until } from '../kit/index.js';
+import { failureOf, heldHandler, labPair, serveLab } from '../kit/lab.js';
 
 describe('one of our instances that vanishes from the list without a drain', () => {
   async function vanished(lingerMs, change = {}) {
@@ -26,6 +27,23 @@ describe('one of our instances that vanishes from the list without a drain', () 
     );
     proxy.targetPort = (await serveLab()).port;
     await until(() => fleet.endpoints.length === 0);
+  });
+
+  it('stays, with no warning, when one slow call times out', async () => {
+    const logger = recordingLogger();
+    const { client } = await labPair({ handlers: { echo: heldHandler() } }, { logger });
+    const { fleet } = stackOf(client).router;
+    await client.whoami();
+    fleet.update([]);
+    // Its reply comes behind the first pong, so nothing is heard during the next call.
+    await client.whoami();
+    const error = await failureOf(withOptions(client, { timeoutMs: 30 }).echo('slow'));
+    assert.equal(error.code, 'DEADLINE_EXCEEDED');
+    assert.equal(await client.whoami(), 'lab');
+    assert.deepEqual(
+      logger.entries.filter(({ level }) => level !== 'debug'),
+      [],
+    );
   });
 
   it('goes when its time is up', async () => {

@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
+import { setTimeout as delay } from 'node:timers/promises';
 import { withOptions } from 'thriftkeeper/client';
-import { freePort, sharedZooKeeper, startFaultProxy, until } from '../kit/index.js';
+import { stackOf } from '../../packages/client/dist/client.js';
+import { acquireRegistry } from '../../packages/registry/dist/internal.js';
+import {
+  defer,
+  freePort,
+  recordingLogger,
+  sharedZooKeeper,
+  startFaultProxy,
+  until,
+} from '../kit/index.js';
 import {
   failureOf,
   heldHandler,
@@ -57,6 +67,19 @@ describe('a balanced client', () => {
     assert.equal(await answering(client), 'b');
     await server.setServing(true);
     await until(async () => (await answering(client)) === 'ab');
+  });
+
+  it('stays away from an instance whose return to the registry was refused', async () => {
+    const registry = memoryRegistry();
+    const lease = await acquireRegistry(registry, { logger: recordingLogger() });
+    defer(() => lease.release());
+    const server = await serveLab({ registry });
+    const client = await labClient({ addresses: [server.address], transport: 'header' });
+    await server.setServing(false);
+    lease.store.create = () => Promise.reject(new Error('Not allowed.'));
+    await assert.rejects(server.setServing(true), /Not allowed/);
+    await client.whoami();
+    assert.equal((await failureOf(client.whoami())).code, 'NO_INSTANCES');
   });
 
   it('honours weights', async () => {
@@ -166,6 +189,27 @@ describe('ejection', () => {
     assert.deepEqual(results, { failed: 5, b: 25 });
     healthy = true;
     await until(async () => (await answering(client, 4)) === 'ab');
+  });
+
+  it('takes out a silent instance that gets only oneway calls, and loses none of them', async () => {
+    const notes = [];
+    const proxy = await startFaultProxy(0);
+    const handlers = { note: (text) => void notes.push(text) };
+    const { server, client } = await labPair({ handlers, advertise: proxy.address });
+    proxy.targetPort = server.port;
+    await client.whoami();
+    const [endpoint] = stackOf(client).router.fleet.endpoints;
+
+    let carrier;
+    proxy.observers.add((chunk, direction, { sockets }) => (carrier ??= sockets[0]));
+    proxy.silence();
+    await client.note('first');
+    await until(() => endpoint.state === 'unreachable');
+    // Longer than a tick, at which a silent connection with nothing on it is closed.
+    await delay(300);
+    assert.equal(carrier.readableEnded, false);
+    proxy.restore();
+    await until(() => endpoint.state === 'active' && notes.length === 1);
   });
 
   it('keeps the last instance', async () => {

@@ -5,6 +5,8 @@ import type { Connection, ConnectionListener, Target } from './connection.js';
 import type { Heartbeat } from './heartbeat.js';
 
 export interface ChannelListener {
+  /** It may be silent, or its handler may only be slow. A pong will tell. */
+  onDoubt(why: string): void;
   /** No connection to the instance works. */
   onUnreachable(why: string): void;
   /** A silent connection answers again. */
@@ -92,6 +94,13 @@ export class Channel implements Holder, ConnectionListener {
       connection.send(call);
     }
     this.#borrowForWaiting();
+  }
+
+  onDoubt(): void {
+    if (this.#answers()) return;
+    const why = 'A call timed out, and nothing came from it meanwhile.';
+    this.#listener.onDoubt(why);
+    this.#moveWaiting(why);
   }
 
   onSilence(silent: boolean): void {
@@ -200,12 +209,18 @@ export class Channel implements Holder, ConnectionListener {
       connection.withdraw(call, failure);
       call.failAttempt(failure);
     }
-    if (connection.calls.size === 0) connection.finish('It stopped answering.');
+    // Closing could discard oneway calls that a paused server has yet to read.
+    const carriesOneway = now < connection.onewayAt + this.#target.settings.timeoutMs;
+    if (connection.calls.size === 0 && !carriesOneway) connection.finish('It stopped answering.');
+  }
+
+  #evacuate(why: string): void {
+    this.#listener.onUnreachable(why);
+    this.#moveWaiting(why);
   }
 
   /** Sends waiting calls to other instances. Those with nowhere to go wait on. */
-  #evacuate(why: string): void {
-    this.#listener.onUnreachable(why);
+  #moveWaiting(why: string): void {
     for (const call of [...this.#waiting]) {
       if (this.#listener.hasAlternative(call)) this.#failUnsent(call, why);
     }

@@ -36,6 +36,8 @@ export interface Target {
 export interface ConnectionListener {
   /** It can take a call again. */
   onFree(): void;
+  /** A call timed out with nothing heard. It counts as silent until its ping is answered. */
+  onDoubt(): void;
   /** It has stopped answering, or it answers again. */
   onSilence(silent: boolean): void;
   /** The server asks for no more calls. */
@@ -60,6 +62,8 @@ export class Connection implements Holder {
   workers = 1;
   /** Whether a call was sent since the channel last looked. */
   used = true;
+  /** When the last oneway call was written, on the clock of `performance.now()`. */
+  onewayAt = -Infinity;
   /** Why it takes no calls. */
   problem: Error | undefined;
   readonly calls = new Map<number, PendingCall>();
@@ -119,7 +123,7 @@ export class Connection implements Holder {
     if (failure !== undefined) return call.failAttempt(failure);
     this.used = true;
     call.written = true;
-    if (call.plan.oneway) return call.succeed(undefined, performance.now());
+    if (call.plan.oneway) return call.succeed(undefined, (this.onewayAt = performance.now()));
     call.holder = this;
     this.calls.set(call.seqId, call);
   }
@@ -131,13 +135,15 @@ export class Connection implements Holder {
     sendControl(this.#outbox, 'cancel', { [Header.code]: failure.code }, call.seqId);
     const unheard = this.liveness.heardAt <= call.attemptStartedAt;
     if (failure.code === 'DEADLINE_EXCEEDED' && unheard && this.liveness.suspect()) {
-      this.#listener.onSilence(true);
+      this.#listener.onDoubt();
     }
     this.#closeIfFinished();
   }
 
   tick(): void {
-    if (this.shared && this.liveness.tick(this.calls.size > 0)) this.#listener.onSilence(true);
+    // A oneway call has no reply, so only a pong shows that the peer still reads.
+    const expected = this.calls.size > 0 || this.onewayAt > this.liveness.heardAt;
+    if (this.shared && this.liveness.tick(expected)) this.#listener.onSilence(true);
   }
 
   /** Takes no more calls, and closes once those in flight have ended. */

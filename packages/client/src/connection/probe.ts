@@ -13,6 +13,7 @@ export async function probe(target: Target, signal: AbortSignal): Promise<ProbeR
   const connection = new Connection(target, {
     onDrain: () => (result = 'draining'),
     onFree: ignore,
+    onDoubt: ignore,
     onSilence: ignore,
     onClose: ignore,
   });

@@ -11,15 +11,15 @@ import { probe } from '../connection/probe.js';
 import type { ClientSettings } from '../options.js';
 
 /**
- * Only an `'active'` instance gets calls while there is one. The next three are probed until they
- * return: `'failing'` answers, but with errors or too late.
+ * Only an `'active'` instance gets calls while there is one. The next four are probed until they
+ * return: `'doubted'` owes a pong after a timeout, and `'failing'` answers, but with errors or too late.
  */
-export type EndpointState = 'active' | 'failing' | 'unreachable' | 'draining' | 'gone';
+export type EndpointState = 'active' | 'doubted' | 'failing' | 'unreachable' | 'draining' | 'gone';
 
 export interface EndpointOwner {
   readonly settings: ClientSettings;
   readonly heartbeat: Heartbeat;
-  onStateChange(endpoint: Endpoint, why: string): void;
+  onStateChange(endpoint: Endpoint, previous: EndpointState, why: string): void;
   /** Whether the fleet can spare one more instance that answers. */
   canSpare(): boolean;
   hasAlternative(call: PendingCall): boolean;
@@ -111,12 +111,17 @@ export class Endpoint implements ChannelListener {
     this.#channel?.close('The instance has left.');
   }
 
+  onDoubt(why: string): void {
+    if (this.state === 'active') this.#enter('doubted', why);
+  }
+
   onUnreachable(why: string): void {
-    if (this.state === 'active') this.#enter('unreachable', why);
+    if (this.state === 'active' || this.state === 'doubted') this.#enter('unreachable', why);
   }
 
   onHeard(): void {
-    if (this.state === 'unreachable') this.#enter('active', 'It answers again.');
+    if (this.state !== 'unreachable' && this.state !== 'doubted') return;
+    this.#enter('active', 'It answers again.');
   }
 
   onDrain(): void {
@@ -129,11 +134,12 @@ export class Endpoint implements ChannelListener {
 
   #enter(state: EndpointState, why: string): void {
     if (this.state === state || this.state === 'gone') return;
+    const previous = this.state;
     this.state = state;
     this.#stopProbing();
     if (state === 'active') this.#reconnectDelay.reset();
     else this.#probeAfter(state === 'failing' ? this.#failingDelay : this.#reconnectDelay);
-    this.#owner.onStateChange(this, why);
+    this.#owner.onStateChange(this, previous, why);
   }
 
   #probeAfter(delay: Backoff): void {

@@ -3,7 +3,7 @@ import type { Instance } from '#registry';
 import type { PendingCall } from '../call/pending-call.js';
 import { Heartbeat } from '../connection/heartbeat.js';
 import type { ClientSettings } from '../options.js';
-import { Endpoint, type EndpointOwner } from './endpoint.js';
+import { Endpoint, type EndpointOwner, type EndpointState } from './endpoint.js';
 import { Lingering } from './lingering.js';
 
 export interface FleetListener {
@@ -62,16 +62,18 @@ export class Fleet implements EndpointOwner {
     for (const endpoint of this.endpoints) this.#remove(endpoint);
   }
 
-  onStateChange(endpoint: Endpoint, why: string): void {
+  onStateChange(endpoint: Endpoint, previous: EndpointState, why: string): void {
     const { logger, name } = this.settings;
     const { state, address } = endpoint;
     if (this.#lingering.has(endpoint) && !this.#answers(endpoint)) {
       logger.debug(`${name} at ${address} has left. ${why}`);
       this.#remove(endpoint);
     } else if (state === 'active') {
-      logger.info(`${name} at ${address} is back in use. ${why}`);
+      const level = previous === 'doubted' ? 'debug' : 'info';
+      logger[level](`${name} at ${address} is back in use. ${why}`);
     } else {
-      logger[state === 'draining' ? 'debug' : 'warn'](`${name} at ${address} is ${state}. ${why}`);
+      const level = state === 'draining' || state === 'doubted' ? 'debug' : 'warn';
+      logger[level](`${name} at ${address} is ${state}. ${why}`);
     }
     this.#listener.onChange();
   }
@@ -87,7 +89,7 @@ export class Fleet implements EndpointOwner {
   }
 
   #answers({ state }: Endpoint): boolean {
-    return state === 'active' || state === 'failing';
+    return state === 'active' || state === 'doubted' || state === 'failing';
   }
 
   #remove(endpoint: Endpoint): void {
