@@ -82,7 +82,14 @@ describe('settings', () => {
       Buffer.from('23c5e4d6c30a', 'hex'),
       Buffer.from(SPRING),
     ]),
-    placeholders: `name=user\n${SPRING.replace('=user', '=${name}').replace('8081', '${NO_SUCH_PORT:8081}')}`,
+    'indexed lists': SPRING.replace(
+      '-server=order, test',
+      '-server[0]=order # 订单\nzookeeper.monitor-server[1]=test',
+    ),
+    "other programs' keys that look like ours": `${SPRING}server.ports=1,2\nservers.port=3`,
+    'a profile that holds none of the settings': `${SPRING}#---\nspring.config.activate.on-profile=prod\na=1`,
+    'a comment after a key that a placeholder names': `shop.host=zk2  # 主机\n${SPRING.replace('zk2:', '${shop.host}:')}`,
+    placeholders: `shop.name=user\n${SPRING.replace('=user', '=${shop.name}').replace('8081', '${NO_SUCH_PORT:8081}')}`,
   })) {
     it(`gives the same with ${how}`, () => {
       assert.deepEqual({ ...read(saved), values: 0 }, { ...read(SPRING), values: 0 });
@@ -115,7 +122,32 @@ describe('settings', () => {
     assert.deepEqual([app, zone, port], ['code', 'env', 1]);
   });
 
+  it('does not read a value that something overrides', () => {
+    assert.equal(read('server.port=-1\nthriftkeeper.port=9').port, 9);
+    assert.equal(read('server.port=${random.int[1,9]}', undefined, { port: 7 }).port, 7);
+    setEnv({ THRIFTKEEPER_APP: 'env' });
+    assert.equal(read('zookeeper.appname=${NO_SUCH_NAME}').app, 'env');
+  });
+
+  it("fills a placeholder from a variable under Spring's spelling of its name", () => {
+    setEnv({ SHOP_ZK_ADDRESS: 'prod:1', SHOP_APPNAME: 'c#' });
+    const file = 'zookeeper.address=${shop.zk-address:dev:1}\nzookeeper.appname=${shop.app-name}';
+    const { address, app } = read(file);
+    assert.deepEqual([address, app], ['prod:1', 'c#']);
+  });
+
+  it('ignores the port variable that Kubernetes adds for a Service called thriftkeeper', () => {
+    setEnv({ THRIFTKEEPER_PORT: 'tcp://127.0.0.1:80' });
+    assert.equal(read('server.port=9').port, 9);
+  });
+
   for (const [content, message, name] of [
+    [
+      'zookeeper.address=dev:1\r\n#---\r\nspring.config.activate.on-profile=prod\r\nzookeeper.address=prod:1',
+      /zookeeper.address: it is set under a Spring profile/,
+    ],
+    ['server.port=${a}\n#---\nspring.profiles=x\na=1', /port: a is set under a Spring profile/],
+    ['key=abc # x\nthriftkeeper.secret-key=${key}', /secret-key: " #" could begin a comment/],
     [
       'zookeeper.timeout=30',
       /application.properties: zookeeper.timeout: a bare 30 is ambiguous. Write 30s or 30ms/,

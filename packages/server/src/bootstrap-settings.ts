@@ -32,17 +32,14 @@ export async function applySettings(
     return { options: { ...given, ...inherited }, release };
   }
 
-  const { settingsFile, app, group, logger = defaultLogger } = given;
+  const { settingsFile, logger = defaultLogger } = given;
   const resolve = resolveSettings({
     settingsFile,
-    app,
-    group,
+    ...Object.fromEntries(SERVER_SETTINGS.map((key) => [key, given[key]])),
     registry: given.registry || undefined,
   });
   const combine = (values: SettingValues): BootstrapOptions => {
-    const chosen = Object.fromEntries(
-      SERVER_SETTINGS.map((key) => [key, given[key] ?? values[key]]),
-    );
+    const chosen = Object.fromEntries(SERVER_SETTINGS.map((key) => [key, values[key]]));
     process.env[SETTINGS_VARIABLE] = JSON.stringify(chosen);
     return { ...given, ...chosen, registry: given.registry !== false && values.registry };
   };

@@ -92,15 +92,16 @@ const defined = <T extends object>(object: T): T =>
 export function resolveSettings({
   settingsFile,
   ...code
-}: SettingsOptions): (stored?: readonly Source[]) => SettingValues {
+}: SettingsOptions & Omit<Layer, 'registry'>): (stored?: readonly Source[]) => SettingValues {
   const file = readSettingsFile(settingsFile);
   const variables = Object.entries(process.env).filter(([key]) => key.startsWith('THRIFTKEEPER_'));
   const values = Object.fromEntries(variables) as Properties;
-  const below = file && readLayer(file);
+  const coded = defined(code);
   const above = {
-    ...readLayer({ origin: 'The environment', kind: 'environment', values }),
-    ...defined(code),
+    ...readLayer({ origin: 'The environment', kind: 'environment', values }, coded),
+    ...coded,
   };
+  const below = file && readLayer(file, above);
   const local = { ...below, ...above };
   const { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir } = local;
   const registry =
@@ -110,7 +111,7 @@ export function resolveSettings({
   return (stored = []) => ({
     app: defaultApp(),
     group: 'default',
-    ...stored.reduce((layer, source) => ({ ...layer, ...readLayer(source) }), below),
+    ...stored.reduce((layer, source) => ({ ...layer, ...readLayer(source, above) }), below),
     ...above,
     registry,
     values: stored.reduce((all, { values }) => ({ ...all, ...values }), file?.values ?? {}),

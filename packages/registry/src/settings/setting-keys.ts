@@ -10,6 +10,8 @@ export interface SettingKey {
   readonly spelled: string;
   /** One of Spring's keys, which gives way to ours. */
   readonly borrowed: boolean;
+  /** The key is only close to `spelled`. */
+  readonly mistyped?: boolean;
 }
 
 const PREFIX = 'thriftkeeper';
@@ -45,7 +47,7 @@ function isSlip(typed: string, known: string): boolean {
   return edits <= (known.length > 12 ? 2 : 1) || (edits === 2 && letters(typed) === letters(known));
 }
 
-/** The finder gives `undefined` for another program's key, and throws on a mistyped one of ours. */
+/** The finder gives `undefined` for another program's key, and throws on an unknown one of ours. */
 export function keyFinder(kind: SourceKind): (key: string) => SettingKey | undefined {
   const keys = keysOf(kind);
   return (key) => {
@@ -56,7 +58,7 @@ export function keyFinder(kind: SourceKind): (key: string) => SettingKey | undef
     // The shared prefix would make every short name look like a slip for another.
     const tail = (name: string): string => (isOurs ? name.replace(PREFIX, '') : name);
     const meant = [...keys].find(([known]) => isSlip(tail(typed), tail(known)))?.[1];
-    if (meant) throw new Error(`there is no such setting. Did you mean "${meant.spelled}"?`);
+    if (meant) return { ...meant, mistyped: true };
     // Other variables with our prefix exist, such as the log level and those that Kubernetes adds.
     if (!isOurs || kind === 'environment') return undefined;
     const ours = [...keys.values()].filter(({ spelled }) => spelled.startsWith(PREFIX));

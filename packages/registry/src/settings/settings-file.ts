@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import { errorText } from '#interface';
-import { parseProperties } from './properties.js';
+import { conditionalKeys, parseProperties } from './properties.js';
 import type { Source } from './read-layer.js';
 
 /** Looked for in the working folder, in this order. */
@@ -58,7 +58,8 @@ export function readSettingsFile(given: string | undefined): Source | undefined 
   const kind = extname(path).slice(1).toLowerCase();
   if (kind === 'json') return { origin, kind, values: parseJson(origin, readSettingsText(path)) };
   if (kind === 'properties') {
-    return { origin, kind, values: parseProperties(readSettingsText(path)) };
+    const text = readSettingsText(path);
+    return { origin, kind, values: parseProperties(text), conditional: conditionalKeys(text) };
   }
   throw new TypeError(`${origin}: the name of a settings file ends in .json or .properties.`);
 }
