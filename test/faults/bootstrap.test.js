@@ -51,6 +51,13 @@ describe('bootstrap', () => {
       assert.deepEqual(pidsOf('shut down').sort(), pidsOf('loaded').sort());
       assert.equal(pidsOf('loaded').length, workers);
     });
+
+    it(`with ${workers} worker(s), exits with 1 when onShutdown fails`, async () => {
+      const { child } = await boot({ workers, failToShutDown: true });
+      process.kill(child.pid, signal);
+      assert.equal((await child.exited).code, 1);
+      assert.match(child.stderr, /The shutdown failed: unsaved/);
+    });
   }
 
   it('runs workers behind one registration, replaces one that dies, and leaves none behind', async () => {
@@ -72,7 +79,7 @@ describe('bootstrap', () => {
   it("fails with a worker's reason when the services do not load", async () => {
     const { child } = await boot({ workers: 2, failToLoad: true });
     assert.equal((await child.exited).code, 1);
-    assert.match(child.stderr, /the database is down/);
+    assert.match(child.stderr, /the database is down\n.*worker-process\.js/);
   });
 });
 

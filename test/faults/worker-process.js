@@ -4,7 +4,7 @@ import { bootstrap, implement } from 'thriftkeeper/server';
 import { Lab } from '../../gen-nodejs/lab.js';
 import { labHandlers } from '../kit/lab.js';
 
-const { failToLoad, ...options } = JSON.parse(process.argv[2]);
+const { failToLoad, failToShutDown, ...options } = JSON.parse(process.argv[2]);
 const say = (what) => console.log(`${what} ${process.pid}`);
 
 async function work(callId, ms) {
@@ -18,7 +18,7 @@ const server = await bootstrap({
     say('loaded');
     return [implement(Lab, { ...labHandlers(`${process.pid}`), work })];
   },
-  onShutdown: () => say('shut down'),
+  onShutdown: () => (failToShutDown ? Promise.reject(new Error('unsaved')) : say('shut down')),
   ...options,
 });
 say(`serving on ${server.port} in`);

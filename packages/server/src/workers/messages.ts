@@ -36,6 +36,7 @@ interface Message {
   readonly args?: unknown[];
   readonly result?: unknown;
   readonly error?: string;
+  readonly stack?: string;
 }
 
 /** The channel is the application's too, so our messages keep to one key. */
@@ -75,10 +76,10 @@ export class Link<Remote extends Methods<Remote>> {
   ): Promise<Awaited<ReturnType<Remote[K]>>> {
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
-      this.#pending.set(id, ({ result, error }) => {
+      this.#pending.set(id, ({ result, error, stack }) => {
         this.#pending.delete(id);
         if (error === undefined) resolve(result as Awaited<ReturnType<Remote[K]>>);
-        else reject(new Error(error));
+        else reject(Object.assign(new Error(error), stack && { stack }));
       });
       this.#send({ id, method, args });
     });
@@ -112,7 +113,8 @@ export class Link<Remote extends Methods<Remote>> {
     try {
       this.#send({ id, result: await run.apply(local, args!) });
     } catch (error) {
-      this.#send({ id, error: errorText(error) });
+      const stack = error instanceof Error ? error.stack : undefined;
+      this.#send({ id, error: errorText(error), stack });
     }
   }
 }

@@ -97,8 +97,10 @@ export class WorkerPool implements Backend {
   }
 
   async close(timeoutMs: number): Promise<void> {
+    const running = this.#state === 'running';
     this.#state = 'closed';
     for (const timer of this.#restarts) clearTimeout(timer);
+    const draining = this.#loaded();
     for (const worker of this.#workers) {
       if (worker.state === 'starting') worker.kill();
       else worker.link.tell('close', timeoutMs);
@@ -107,6 +109,8 @@ export class WorkerPool implements Backend {
     await within(timeoutMs + this.#hookMs + EXIT_MARGIN_MS, exited);
     for (const worker of this.#workers) worker.kill();
     await exited;
+    // As in a single process, a shutdown that failed shows in the exit code.
+    if (running && draining.some((worker) => !worker.exitedCleanly)) process.exitCode = 1;
   }
 
   #loaded(): WorkerProcess[] {

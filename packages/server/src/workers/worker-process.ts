@@ -33,6 +33,10 @@ export class WorkerProcess {
     });
   }
 
+  get exitedCleanly(): boolean {
+    return this.#worker.process.exitCode === 0;
+  }
+
   /** Resolves to the names of its services. */
   async load(): Promise<readonly string[]> {
     const how = await Promise.race([this.#ready, this.exited]);
