@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
-import { fromRoot, run, startProgram } from '../kit/index.js';
+import { fromRoot, PYTHON, run, startProgram } from '../kit/index.js';
 
 const BIN = fromRoot('packages/cli/bin/thriftkeeper.js');
+const IN_TERMINAL =
+  'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
 
 /** The command line, as a shell with `THRIFTKEEPER_REGISTRY` runs it. `line` is split at spaces. */
 export function commandLine(registry) {
@@ -11,6 +13,8 @@ export function commandLine(registry) {
     run(process.execPath, argv(line, args), { env, ...options });
   return Object.assign(cli, {
     start: (line) => startProgram(process.execPath, argv(line, []), { env }),
+    inTerminal: (line) =>
+      startProgram(PYTHON, ['-c', IN_TERMINAL, process.execPath, ...argv(line, [])], { env }),
     text: async (line, options) => (await cli(line, { ...options, check: true })).stdout,
     json: async (line, options) => JSON.parse(await cli.text(`${line} --json`, options)),
     async fails(line, code, message, options) {

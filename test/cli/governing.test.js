@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { governed, settlesOn } from '../governance/fixtures.js';
-import { tempDir } from '../kit/index.js';
+import { connectRegistry } from 'thriftkeeper/registry';
+import { governed, opened, settlesOn } from '../governance/fixtures.js';
+import { sharedZooKeeper, tempDir, until } from '../kit/index.js';
 import { labClient, serveLab } from '../kit/lab.js';
 import { commandLine } from './command-line.js';
 
@@ -50,10 +51,46 @@ describe('policy', () => {
     await Promise.all([
       cli.fails('policy set Lab --quota 100/30', 2, /--quota: a bare 30 is ambiguous/),
       cli.fails('policy set Lab --timeout 1s', 2, /Give a service and --app/),
-      cli.fails('policy set Lab --split 1.x=50', 1, /add up to 50/),
+      cli.fails('policy set Lab --split 1.x=50', 2, /--split: .*add up to 50/),
+      cli.fails('policy set Lab --quota 5/0s', 2, /--quota: "0s" is no time/),
+      cli.fails('policy set Lab --app shop --version new', 2, /--version: expected a version/),
+      cli.fails('policy set Lab --secret-key=', 2, /--secret-key: it is empty/),
+      cli.fails('policy set Lab --quota 1 --group=', 2, /--group: it is empty/),
+      cli.fails('policy get Lab --registry a:b', 2, /--registry: "a:b" is not/),
       cli.fails('policy set Lab --quota 1 --revision 1.0', 1, /Someone else changed/),
     ]);
     assert.equal((await policy.read()).revision, 'none');
+  });
+
+  it('warns when a rule is for a service that does not run', async () => {
+    const { cli, registry } = await shell();
+    await serveLab({ registry });
+    await cli.fails('policy set Lob --secret-key k', 0, /binds nothing yet.*Did you mean "Lab"/);
+    await cli.fails('policy set Lab --quota 5', 0, /^$/);
+  });
+
+  it('suggests the command that clears a damaged policy or configuration, and no other', async () => {
+    const { cli, zooKeeper, governance, policy } = await shell();
+    const damaged = { group: 'blue', service: 'Lab' };
+    await policy.update({ secretKey: 'stays' });
+    await governance.servicePolicy(damaged).reset();
+    await governance.configuration({ group: 'blue', app: 'shop' }).reset();
+    for (const [path, line] of [
+      ['services/Lab/policy', 'policy get Lab --group blue'],
+      ['apps/shop/configuration', 'config get --app shop --group blue'],
+    ]) {
+      await (await zooKeeper.client()).set(`/thriftkeeper/groups/blue/${path}`, 'junk');
+      const { stderr } = await cli.fails(line, 1, /not a JSON object/);
+      await cli.text(/with: thriftkeeper (.*)/.exec(stderr)[1]);
+      await cli.text(line);
+    }
+    assert.equal((await policy.read()).value.keyCount, 1);
+  });
+
+  it("works in a folder whose application's port needs a variable", async () => {
+    const { cli } = await shell();
+    const cwd = tempDir({ 'application.properties': 'server.port=${NO_SUCH_PORT}' });
+    assert.equal(await cli.text('policy get Lab', { cwd }), 'No rule is set.\n');
   });
 });
 
@@ -88,6 +125,29 @@ describe('config', () => {
     assert.deepEqual(values, { a: '一', c: '3', d: 'x=y' });
     assert.match(text, /^# 说明\r\na=一\nc=3\nd=/);
   });
+
+  it('adds a key after a continued line, and is not cleared by an empty pipe', async () => {
+    const { cli, governance } = await shell();
+    await governance.configuration().update('a=1\\');
+    await cli.text('config set b=2');
+    await cli.fails('config set --file -', 1, /The text is empty/, { input: '' });
+    assert.deepEqual((await governance.configuration().read()).value.values, { a: '1', b: '2' });
+  });
+});
+
+describe('a registry with auth', () => {
+  it('shows rotation without credentials, and says how to give them for an edit', async () => {
+    const { address } = await sharedZooKeeper();
+    const registry = await opened(connectRegistry(address, { auth: 'ops:words' }));
+    const server = await serveLab({ registry });
+    const cli = commandLine(address);
+    const line = `instance disable Lab ${server.address}`;
+    await cli.fails(line, 1, /denies access.*THRIFTKEEPER_AUTH/);
+    await cli.text(line, {
+      env: { THRIFTKEEPER_REGISTRY: address, THRIFTKEEPER_AUTH: 'ops:words' },
+    });
+    assert.match(await cli.text('ls Lab'), /SERVING +out /);
+  });
 });
 
 describe('user', () => {
@@ -98,4 +158,22 @@ describe('user', () => {
     assert.match(await cli.text('user set root --role viewer'), /^root +viewer /m);
     assert.deepEqual(await cli.json('user remove root'), []);
   });
+
+  for (const [what, keys, code, output] of [
+    ['takes both lines when they are pasted at once', 'unseen words\runseen words\r', 0, /root/],
+    ['refuses two that differ', 'unseen words\rother words\r', 1, /The two differ/],
+    ['ends on Ctrl-C', 'unseen\x03', 1, /Cancelled/],
+    ['ends on Ctrl-D', '\x04', 1, /Cancelled/],
+  ]) {
+    it(`asks for a password in a terminal, and ${what}`, async () => {
+      const { cli, governance } = await shell();
+      const terminal = cli.inTerminal('user add root');
+      await until(() => terminal.stdout.includes('Password: '));
+      terminal.process.stdin.write(keys);
+      assert.equal((await terminal.exited).code, code);
+      assert.match(terminal.stdout, output);
+      assert.doesNotMatch(terminal.stdout, /unseen/);
+      assert.equal(Boolean(await governance.users.verify('root', 'unseen words')), code === 0);
+    });
+  }
 });

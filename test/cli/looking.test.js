@@ -112,6 +112,7 @@ describe('describe', () => {
     await Promise.all([
       cli.fails('describe Shapes', 1, /switched off.*--idl/),
       cli.fails('describe Lab', 1, /no secret key.*--secret-key/),
+      cli.fails('call Lab.whoami', 1, /UNAUTHENTICATED \(executed: no\)/),
       cli
         .text('describe Lab --secret-key -', { input: 'key\n' })
         .then((text) => assert.match(text, /whoami/)),
@@ -178,7 +179,17 @@ describe('call', () => {
       cli.fails('call Shapes.ecko', 1, /Did you mean "echo"/),
       cli.fails('call Shape.echo', 1, /Did you mean "Shapes"/),
       cli.fails('call Shapes', 2, /name a method/),
+      cli.fails('call Shapes.echo --address nowhere', 2, /--address: .*no port/),
+      cli.fails('call Shapes.echo --layout zk:/a', 2, /--layout: expected one of/),
+      cli.fails('call Shapes.echo --group blue', 1, /add --group default/),
+      cli.text('describe Shapes.echo'),
     ]);
+    const { services } = await cli.json('ls');
+    assert.deepEqual(
+      services.filter(({ online }) => !online),
+      [],
+      'a mistyped name is listed',
+    );
     assert.deepEqual(seen, []);
   });
 

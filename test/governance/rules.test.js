@@ -161,7 +161,7 @@ describe('policy, changed while calls flow', () => {
     const { logger } = await serveLab({ registry });
     const client = await labClient({ registry });
     await (await zooKeeper.client()).set(POLICY, '{"keys": [], "quota": {"calls": "many"}}');
-    await until(() => logger.find(/quota.calls.*the last good one stays/));
+    await until(() => logger.find(/the last good one stays.*quota.calls/));
     assert.equal(await outcome(client), 'UNAUTHENTICATED');
     await policy.reset();
     await settlesOn(client, 'lab');

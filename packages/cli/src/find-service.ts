@@ -1,6 +1,6 @@
 import { didYouMean } from '#interface';
 import type { Catalogue, ServiceEntry } from '#registry';
-import { commandLogger, registryOf, type RegistryFlags } from './registry-flags.js';
+import { commandLogger, registryOf, settingsOf, type RegistryFlags } from './registry-flags.js';
 
 export async function withCatalogue<T>(
   flags: RegistryFlags,
@@ -13,6 +13,24 @@ export async function withCatalogue<T>(
     return await work(catalogue, registry.address);
   } finally {
     await catalogue.close();
+  }
+}
+
+/**
+ * Why the service cannot be called, if it has no instance. Ask before opening a client, which would
+ * list itself as a consumer, and so leave a mistyped name in the catalogue for good.
+ */
+export async function whyAbsent(name: string, flags: RegistryFlags): Promise<Error | undefined> {
+  const { acquireRegistry, paths } = await import('#registry');
+  const { registry, group } = await settingsOf(flags);
+  const lease = await acquireRegistry(registry, { logger: commandLogger, allowOffline: true });
+  try {
+    if (lease.store.state !== 'connected') return undefined;
+    if ((await lease.store.children(paths.providers(group, name)))?.length) return undefined;
+    const all = await withCatalogue({ registry: flags.registry }, (found) => found.services());
+    return notFound(all, name, group);
+  } finally {
+    await lease.release();
   }
 }
 

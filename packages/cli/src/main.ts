@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { commands } from './commands/index.js';
+import { checkSharedFlags } from './flag-values.js';
 
 const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
 
@@ -16,6 +17,7 @@ export async function main(args: readonly string[]): Promise<number> {
     // Leaves `--version` after a command to that command.
     .enablePositionalOptions()
     .showHelpAfterError('Add --help for usage and examples.')
+    .hook('preAction', (_program, command) => checkSharedFlags(command))
     .exitOverride();
   for (const addCommand of commands) addCommand(program);
 

@@ -32,7 +32,8 @@ export const commandLogger: Logger = {
 /** The settings that an application in this folder would have, under the flags. */
 export async function settingsOf({ registry, group }: RegistryFlags): Promise<Settings> {
   const { loadSettings } = await import('#registry');
-  return loadSettings({ registry, group });
+  // No command uses the application's port, which may rest on a variable that only it has.
+  return loadSettings({ registry, group, port: 0 });
 }
 
 export async function registryOf(flags: RegistryFlags): Promise<Registry> {

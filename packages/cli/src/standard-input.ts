@@ -10,10 +10,20 @@ export function readStandardInput(): Promise<string> {
 export async function readSecret(what: string): Promise<string> {
   if (!process.stdin.isTTY) return (await readStandardInput()).replace(/\r?\n$/, '');
   const unseen = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const lines = createInterface({ input: process.stdin, output: unseen, terminal: true });
-  const ask = (prompt: string): Promise<string> => {
+  const lines = createInterface({
+    input: process.stdin,
+    output: unseen,
+    terminal: true,
+    historySize: 0,
+  });
+  // It keeps a line that arrives before its prompt, as when both are pasted at once.
+  const typed = lines[Symbol.asyncIterator]();
+  const ask = async (prompt: string): Promise<string> => {
     process.stderr.write(prompt);
-    return lines.question('').finally(() => process.stderr.write('\n'));
+    const line = await typed.next();
+    process.stderr.write('\n');
+    if (line.done) throw new Error('Cancelled. Nothing was changed.');
+    return line.value;
   };
   try {
     const secret = await ask(`${what}: `);

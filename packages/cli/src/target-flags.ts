@@ -2,7 +2,7 @@
 import { Option, type Command } from 'commander';
 import type { ClientOptions } from '#client';
 import { didYouMean, isService, RpcError, type Service } from '#interface';
-import { notFound, withCatalogue } from './find-service.js';
+import { whyAbsent } from './find-service.js';
 import { flagValue, readDuration, readLayout } from './flag-values.js';
 import { includeOption } from './include-option.js';
 import {
@@ -94,16 +94,15 @@ export async function findService(
     const advice = didYouMean(name, names) || ` It has: ${names.join(', ') || 'none'}.`;
     throw new Error(`${flags.idl} has no service "${name}".${advice}`);
   }
+  const inRegistry = flags.address === undefined && flags.layout === undefined;
+  const absent = inRegistry && (await whyAbsent(name, flags));
+  if (absent) throw absent;
   const { reflectService } = await import('#client');
   try {
     return await reflectService(name, options);
   } catch (error) {
     if (!(error instanceof RpcError)) throw error;
-    if (error.code === 'NO_INSTANCES' && !flags.address && !flags.layout) {
-      const all = await withCatalogue({ registry: flags.registry }, (found) => found.services());
-      const isHere = all.some((it) => it.online && it.name === name && it.group === options.group);
-      throw isHere ? error : notFound(all, name, options.group);
-    }
+    if (error.code === 'NO_INSTANCES' && inRegistry) throw error;
     const advice =
       error.code === 'UNAUTHENTICATED'
         ? 'Give its key with --secret-key.'

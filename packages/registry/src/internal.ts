@@ -20,6 +20,8 @@ export * from './monitors/reporter.js';
 export * from './monitors/watch-monitors.js';
 export { keyMatches } from './policy/key-hash.js';
 export * from './policy/rules.js';
+export { readDocument } from './documents/document.js';
+export { routingDocument, splitRule, versionRangeRule } from './policy/stored-policy.js';
 export * from './index.js';
 export { ROLES } from './governance/users.js';
 export { BUCKET_COUNT, FIRST_BUCKET, mergeHistograms } from './monitors/histogram.js';

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { errorText, RpcError, type Interceptor, type Metadata } from '#interface';
+import { errorText, RpcError, type Interceptor, type Metadata, type Service } from '#interface';
 import { examples } from '../help-examples.js';
 import { plain, printJson } from '../output.js';
 import { readStandardInput } from '../standard-input.js';
@@ -53,8 +53,9 @@ async function run(target: string, args: string, flags: Flags, command: Command)
   const text = args === '-' ? await readStandardInput() : args;
   const withMetadata: Interceptor = (next) => (each) =>
     next({ ...each, metadata: { ...flags.metadata } });
+  let service: Service | undefined;
   try {
-    const service = await findService(target.slice(0, dot), flags, options);
+    service = await findService(target.slice(0, dot), flags, options);
     const outcome = await callWithJson(service, target.slice(dot + 1), text, {
       ...options,
       interceptors: [withMetadata],
@@ -64,7 +65,9 @@ async function run(target: string, args: string, flags: Flags, command: Command)
     console.error(plain(`error: ${target} threw ${outcome.exception}.`));
   } catch (error) {
     const rpc = [error, (error as Error).cause].find((each) => each instanceof RpcError);
-    const { code = (error as { code?: string }).code, executed = 'no' } = rpc ?? {};
+    const { code } = rpc ?? (error as { code?: string });
+    // Without a schema, what failed was the request for it, and the method was never called.
+    const executed = (service && rpc?.executed) ?? 'no';
     if (flags.json) printJson({ error: { code, executed, message: errorText(error) } });
     if (!rpc) throw error;
     console.error(plain(`error: ${code} (executed: ${executed}): ${errorText(error)}`));

@@ -56,6 +56,10 @@ async function set(
   if (file !== undefined) {
     const { readSettingsText } = await import('#registry');
     const text = file === '-' ? await readStandardInput() : readSettingsText(file);
+    // What a failed command before a pipe leaves.
+    if (text.trim() === '') {
+      throw new Error('The text is empty, so nothing was changed. To clear it, use config reset.');
+    }
     return configuration.update(text, { revision });
   }
   const pairs = command.args.map((pair): [string, string] => {
@@ -99,5 +103,8 @@ function withChanges(text: string, changes: ReadonlyMap<string, string | undefin
     result = result.slice(0, range[0]) + line(key) + result.slice(range[3]).replace(/^\r?\n/, '');
   }
   const added = [...changes.keys()].filter((key) => !pairs.some((pair) => pair.key === key));
-  return result.replace(/(?<=[^\n])$/, '\n') + added.map(line).join('');
+  const ended = result.replace(/(?<=[^\n])$/, '\n');
+  // A last line that is continued would take in the first new one.
+  const gap = added.length > 0 && /\\\r?\n$/.test(ended) ? '\n' : '';
+  return ended + gap + added.map(line).join('');
 }

@@ -1,5 +1,6 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { examples } from '../help-examples.js';
+import { parsePort } from '../parse-port.js';
 import { registryOption, settingsOf, type RegistryFlags } from '../registry-flags.js';
 import { addTlsOptions, tlsOf, type TlsFlags } from '../tls-flags.js';
 
@@ -10,11 +11,6 @@ interface Flags extends RegistryFlags, TlsFlags {
   readonly port: number;
   readonly advertise?: string;
   readonly allowHost?: string[];
-}
-
-function parsePort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
-  throw new InvalidArgumentError('A port is from 1 to 65535, or 0 for any free one.');
 }
 
 function untilStopped(): Promise<void> {

@@ -36,6 +36,7 @@ async function run(
   command: Command,
 ): Promise<void> {
   const { findMethod, listServicesAt } = await import('#client');
+  const { isStoreError } = await import('#registry');
   const { onlyMethod, schemaText } = await import('../schema-text.js');
   const options = await clientOptionsOf(flags, command);
   if (target === undefined) {
@@ -54,7 +55,7 @@ async function run(
   const schema = await findService(target, flags, options).then(
     (service) => service.schema,
     async (error: unknown) => {
-      if (dot <= 0) throw error;
+      if (dot <= 0 || isStoreError(error, 'DISCONNECTED')) throw error;
       const service = await findService(target.slice(0, dot), flags, options);
       return onlyMethod(service.schema, findMethod(service, target.slice(dot + 1)));
     },

@@ -1,8 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { formatHostPort, parseHostPort } from '#interface';
 import type { ServicePolicyChange } from '#registry';
 import { withCatalogue } from '../find-service.js';
-import { flagValue } from '../flag-values.js';
+import { flagValue, readAddress } from '../flag-values.js';
 import { examples } from '../help-examples.js';
 import { jsonOption, plain, printJson } from '../output.js';
 import {
@@ -52,9 +51,7 @@ function readWeight(text: string): number {
 async function run(command: Command, change: Change): Promise<void> {
   const flags = command.opts<RegistryFlags & { json?: boolean }>();
   const [service, typed] = command.args as [string, string];
-  const address = (await flagValue(command, 'the instance', typed, (text) =>
-    formatHostPort(parseHostPort(text)),
-  ))!;
+  const address = (await flagValue(command, 'the instance', typed, readAddress))!;
   await withGovernance(flags, async (governance, { group }) => {
     const policy = governance.servicePolicy({ group, service });
     const { value } = await policy.update({ instances: { [address]: change } });

@@ -1,19 +1,26 @@
 import { Option, type Command } from 'commander';
-import type { AppPolicy, Editable, ReferencePolicy, ServicePolicy } from '#registry';
+import type { AppPolicy, Editable, ReferencePolicy, ServicePolicy, Versioned } from '#registry';
 import { EditableCommands, revisionOption, type EditFlags } from '../editable-commands.js';
+import { whyAbsent } from '../find-service.js';
 import { flagValue, readDuration, readQuota, readSplit } from '../flag-values.js';
 import { examples } from '../help-examples.js';
 import { printTable, type Cell } from '../output.js';
+import { commandLogger } from '../registry-flags.js';
 import { secretOf } from '../standard-input.js';
 
 type Policy = Partial<ServicePolicy & AppPolicy & ReferencePolicy>;
 type Kind = 'service' | 'application' | 'reference';
 
+function readKey(text: string): string {
+  if (text === '') throw new Error('it is empty. To lift the key, use --unset secret-key');
+  return text;
+}
+
 /** Each flag of `set`: its field, the kinds of policy that have it, and how its text is read. */
 const FIELDS: Record<string, [field: string, kinds: Kind[], read: (text: string) => unknown]> = {
   quota: ['quota', ['service'], readQuota],
-  'secret-key': ['secretKey', ['service', 'reference'], (key) => secretOf(key, 'Secret key')],
-  'add-secret-key': ['addSecretKey', ['service'], (key) => secretOf(key, 'Secret key')],
+  'secret-key': ['secretKey', ['service', 'reference'], readKey],
+  'add-secret-key': ['addSecretKey', ['service'], readKey],
   'key-mode': ['keyMode', ['service'], String],
   split: ['split', ['service', 'reference'], readSplit],
   version: ['version', ['reference'], String],
@@ -52,8 +59,23 @@ async function changeOf(command: Command): Promise<object> {
     }
     if (lifted && text !== undefined) command.error(`error: --${flag} is both set and unset.`);
     change[field] = lifted ? null : await flagValue(command, `--${flag}`, text, read);
+    // As it was typed, with any spaces, which is how `call` and a client would send it.
+    if (read === readKey && !lifted) change[field] = await secretOf(text, 'Secret key');
   }
   return Object.keys(change).length > 0 ? change : command.error('error: give something to set.');
+}
+
+async function set(
+  editable: Editable<Policy, object>,
+  command: Command,
+): Promise<Versioned<Policy>> {
+  const [flags, service] = [command.opts<EditFlags>(), command.args[0]];
+  const change = await changeOf(command);
+  // A rule may come before its service, but after a slip the operator must not believe it in force.
+  const absent = service === undefined ? undefined : await whyAbsent(service, flags);
+  const result = await editable.update(change, { revision: flags.revision });
+  if (absent) commandLogger.warn(`The rule is stored, but binds nothing yet. ${absent.message}`);
+  return result;
 }
 
 function print(policy: Policy): void {
@@ -118,13 +140,7 @@ export function policy(program: Command): void {
     print,
   });
   commands
-    .add(
-      'set',
-      'change the given rules at once, and keep the others',
-      SAMPLES,
-      async (editable, command) =>
-        editable.update(await changeOf(command), { revision: command.opts<EditFlags>().revision }),
-    )
+    .add('set', 'change the given rules at once, and keep the others', SAMPLES, set)
     .option('--quota <calls[/time]>', 'for each instance of the service; 0 is no limit')
     .option('--secret-key <key>', 'the only valid key, or with --app the one to send; - reads it')
     .option('--add-secret-key <key>', 'a second valid key, to begin a rotation; - reads it')

@@ -1,13 +1,9 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { examples } from '../help-examples.js';
+import { parsePort } from '../parse-port.js';
 
 const DEFAULT_PORT = 2181;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-
-function parsePort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
-  throw new InvalidArgumentError('A port is from 1 to 65535, or 0 for any free one.');
-}
 
 async function serve(options: { port: number; dataDir?: string }): Promise<void> {
   const { launchZooKeeper } = await import('../local-zookeeper/index.js');

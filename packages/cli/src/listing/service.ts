@@ -1,10 +1,16 @@
 import pLimit from 'p-limit';
 import { checkHealth, type ClientOptions } from '#client';
 import { errorText } from '#interface';
-import type { InstancePolicy, ServiceEntry } from '#registry';
+import {
+  acquireRegistry,
+  readDocument,
+  routingDocument,
+  type InstancePolicy,
+  type ServiceEntry,
+} from '#registry';
 import { notFound, withCatalogue } from '../find-service.js';
 import { plain, printJson } from '../output.js';
-import { commandLogger, withGovernance } from '../registry-flags.js';
+import { commandLogger, registryOf } from '../registry-flags.js';
 import { tlsOf } from '../tls-flags.js';
 import { printSection, type ListFlags } from './overview.js';
 
@@ -12,19 +18,21 @@ const HEALTH_TIMEOUT_MS = 2000;
 const CONCURRENT_CHECKS = 64;
 const quiet = { ...commandLogger, warn() {} };
 
+/** From the public copy, which needs no `auth` and is what clients without it obey. */
 async function instancePolicies(
   { group, name }: ServiceEntry,
   flags: ListFlags,
 ): Promise<Readonly<Record<string, InstancePolicy>>> {
-  let policies = {};
-  await withGovernance(flags, async (governance) => {
-    try {
-      policies = (await governance.servicePolicy({ group, service: name }).read()).value.instances;
-    } catch (error) {
-      commandLogger.warn(`Weights and rotation are shown as registered. ${errorText(error)}`);
-    }
-  });
-  return policies;
+  const lease = await acquireRegistry(await registryOf(flags), { logger: commandLogger });
+  try {
+    const { value } = await readDocument(lease.store, routingDocument(group, name));
+    return value?.instances ?? {};
+  } catch (error) {
+    commandLogger.warn(`Weights and rotation are shown as registered. ${errorText(error)}`);
+    return {};
+  } finally {
+    await lease.release();
+  }
 }
 
 /** One service in each group that has it, with each instance's health and policy. */

@@ -48,7 +48,7 @@ export function followDocument<T>(
       value = fields && valueOf(document, fields);
     } catch (error) {
       if (isFirst) firstError = error as Error;
-      else logger.warn(`${errorText(error)} Until then, the last good one stays.`);
+      else logger.warn(`A change is ignored, and the last good one stays. ${errorText(error)}`);
       return;
     }
     notify(listener, { value, revision, fields }, logger);

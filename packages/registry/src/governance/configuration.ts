@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { commandText } from '../documents/command-text.js';
 import {
   editDocument,
   fieldsOf,
@@ -31,7 +32,7 @@ export function configurationDocument(
     title: `the configuration of ${whose}group "${group}"`,
     rule: textRule,
     secret: true,
-    remedy: 'Replace it with: thriftkeeper config set',
+    remedy: `Correct it, or clear it with: ${commandText('config reset', { group, app })}`,
   };
 }
 

@@ -66,7 +66,7 @@ export function holdPolicy<T>(
       onChange();
       if (held === fields || !restore) return;
       logger.warn(
-        `The registry has lost ${fields ? 'the key in ' : ''}${document.title}. It stays in force and is written back. To lift it, use: thriftkeeper policy reset`,
+        `The registry has lost ${fields ? 'the key in ' : ''}${document.title}. It stays in force and is written back. To lift it, use: ${document.reset}`,
       );
       writeBack();
     },

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type * as Semver from 'semver';
 import { z } from 'zod';
 import { optionRules } from '#interface';
+import { commandText } from '../documents/command-text.js';
 import type { Document } from '../documents/document.js';
 import { paths } from '../paths.js';
 import { keyHashRule, secretKeyRule } from './key-hash.js';
@@ -75,11 +76,16 @@ export interface PolicyDocument<T> extends Document<T> {
   readonly known: readonly string[];
   /** The field that holds a key, and the value that says "no key". */
   readonly key?: { readonly field: string; readonly lifted: unknown };
+  /** The command that clears it. */
+  readonly reset: string;
   /** A public copy of part of this policy, to refresh after each write. */
   readonly routing?: Document<StoredRouting>;
 }
 
-const remedy = 'Correct it, or clear it with: thriftkeeper policy reset';
+function advice(target: Parameters<typeof commandText>[1]): { reset: string; remedy: string } {
+  const reset = commandText('policy reset', target);
+  return { reset, remedy: `Correct it, or clear it with: ${reset}` };
+}
 
 export function routingDocument(group: string, service: string): PolicyDocument<StoredRouting> {
   return {
@@ -88,7 +94,7 @@ export function routingDocument(group: string, service: string): PolicyDocument<
     rule: routingRule,
     known: Object.keys(routingRule.shape),
     secret: false,
-    remedy: `${remedy} ${service}`,
+    ...advice({ group, service }),
   };
 }
 
@@ -105,7 +111,7 @@ export function servicePolicyDocument(
     key: { field: 'keys', lifted: [] },
     routing: routingDocument(group, service),
     secret: true,
-    remedy: `${remedy} ${service}`,
+    ...advice({ group, service }),
   };
 }
 
@@ -116,7 +122,7 @@ export function appPolicyDocument(group: string, app: string): PolicyDocument<St
     rule: appRule,
     known: Object.keys(appRule.shape),
     secret: false,
-    remedy: `${remedy} --app ${app}`,
+    ...advice({ group, app }),
   };
 }
 
@@ -132,6 +138,6 @@ export function referencePolicyDocument(
     known: Object.keys(referenceRule.shape),
     key: { field: 'secretKey', lifted: null },
     secret: true,
-    remedy: `${remedy} ${service} --app ${app}`,
+    ...advice({ group, app, service }),
   };
 }

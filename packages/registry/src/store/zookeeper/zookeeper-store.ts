@@ -210,7 +210,7 @@ export class ZooKeeperStore extends BaseStore implements Store {
     if (code === Exception.NO_AUTH) {
       const advice =
         auth === undefined
-          ? 'Pass auth: "user:password" to connectRegistry.'
+          ? 'Pass auth: "user:password" to connectRegistry; bootstrap, loadSettings and the command line read THRIFTKEEPER_AUTH.'
           : `Check the user "${auth.split(':', 1)[0]}" and its password: a wrong one still connects.`;
       return new StoreError(
         'NO_AUTH',
