@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import { Refused } from '../../gen-nodejs/lab.js';
+import { selfSigned } from '../kit/certificates.js';
 import { until } from '../kit/index.js';
 import { serveLab } from '../kit/lab.js';
 import { openConsole } from './fixture.js';
 
 describe('calling through the console', () => {
-  let site, operator;
+  let site, operator, certificate;
   before(async () => {
-    site = await openConsole({ roles: ['operator'] });
+    certificate = await selfSigned('server');
+    site = await openConsole({ roles: ['operator'], tls: { ca: certificate.cert } });
     operator = await site.logIn('operator');
   });
 
@@ -49,6 +51,15 @@ describe('calling through the console', () => {
     assert.equal((await ask('describe', { secretKey: 's3cret' })).schema.name, 'Lab');
     assert.equal((await ask('call', { ...call, secretKey: 's3cret' })).result, 'lab');
     assert.doesNotMatch(JSON.stringify(site.logger.entries), /s3cret/);
+  });
+
+  it('speaks TLS to an instance that registered with it, and checks its certificate', async () => {
+    const trusted = await serve('Trusted', { tls: certificate });
+    assert.equal((await trusted.ask('call', { method: 'whoami', arguments: '' })).result, 'lab');
+    const unknown = await serve('Unknown', { tls: await selfSigned('other') });
+    const [{ health, problem }] = await unknown.ask('health');
+    assert.equal(health, 'UNREACHABLE');
+    assert.match(problem, /certificate/);
   });
 
   it('connects only to an address that is registered for the service', async () => {

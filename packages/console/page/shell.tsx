@@ -114,8 +114,8 @@ function Banners({ session, login, lost }: Props): VNode {
       )}
       {!lost && !session.connected && (
         <Notice tone="bad" title="ZooKeeper is unreachable.">
-          Instances and policies are the last known ones, and nothing can be edited. Services go on
-          calling each other, and the charts stay live. Check {login.registry}
+          The instances shown are the last known ones, and nothing can be edited. Services go on
+          calling each other. Check {login.registry}
           {login.problem && ` (${login.problem})`}.
         </Notice>
       )}

@@ -59,7 +59,8 @@ function ServiceRow({ service, y }: { service: ServiceSummary; y: number }): VNo
   const { link } = useScope();
   const { name, status, instances, figures } = service;
   const { label, tone } = STATUSES[status];
-  const facts = instances > 0 ? plural(instances, 'instance') : 'No instances';
+  const without = status === 'down' ? label : 'Not registered';
+  const facts = instances > 0 ? plural(instances, 'instance') : without;
   return (
     <a
       href={link('service', { service: name })}

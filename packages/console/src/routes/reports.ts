@@ -1,16 +1,17 @@
+import { timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
-import { timingSafeEqual } from 'hono/utils/buffer';
 import { MAX_REPORT_BYTES, parseMonitorReport } from '#registry';
 import { checkingInput, jsonOf, limitBody, refuse } from '../failures.js';
 import type { Parts } from '../parts.js';
 
 export function reportRoutes({ monitor, traffic, calls }: Parts): Hono {
+  const expected = Buffer.from(`Bearer ${monitor.token}`);
   return new Hono().post(
     '/',
     // Before the limit, which reads a body that gives no length.
-    async (c, next) => {
-      const given = c.req.header('authorization') ?? '';
-      if (await timingSafeEqual(given, `Bearer ${monitor.token}`)) return next();
+    (c, next) => {
+      const given = Buffer.from(c.req.header('authorization') ?? '');
+      if (given.length === expected.length && timingSafeEqual(given, expected)) return next();
       return refuse(401, "A report needs the token in this monitor's registration.");
     },
     limitBody(MAX_REPORT_BYTES),

@@ -16,8 +16,7 @@ type Sources = Pick<Parts, 'catalogue' | 'traffic'>;
 /** Shares of the last minute's calls. */
 const FAILING_FROM = 0.05;
 const DEGRADED_FROM = 0.005;
-/** A service that is called only now and then keeps its place in the list. */
-const RANKS = { down: 0, failing: 1, degraded: 2, healthy: 3, idle: 3, offline: 4 };
+const RANKS = { down: 0, failing: 1, degraded: 2, healthy: 3, idle: 4, offline: 5 };
 
 const collator = new Intl.Collator('en', { numeric: true });
 const sorted = (names: readonly string[]): string[] => [...new Set(names)].sort(collator.compare);
