@@ -6,7 +6,6 @@ import { readMaster, type Candidate } from './latch-queue.js';
 import {
   memberRules,
   nameRule,
-  rootOf,
   rootRules,
   type MemberOptions,
   type RootOptions,
@@ -99,7 +98,7 @@ export async function joinElection(name: string, options: ElectionOptions = {}):
   checkOptions('joinElection: the name', nameRule, name);
   const checked = checkOptions('joinElection', electionRules, options);
   const { id, logger } = checked;
-  const folder = checked.path ?? childPath(rootOf(checked), encodeName(name));
+  const folder = checked.path ?? childPath(checked.root, encodeName(name));
   const registry = await acquireRegistry(checked.registry, { logger });
   const election = new JoinedElection(registry, {
     folder,

@@ -1,8 +1,17 @@
 import { checkOptions, errorText, strictOptions, type Logger } from '#interface';
-import { acquireRegistry, childPath, decodeName, isStoreError, paths, type Store } from '#registry';
+import {
+  accessRules,
+  acquireRegistry,
+  childPath,
+  decodeName,
+  isStoreError,
+  paths,
+  type AccessOptions,
+  type Store,
+} from '#registry';
 import { candidatesPath, readJobRecord, type StoredRun } from './jobs/job-record.js';
 import { readCandidates, type Candidate } from './latch-queue.js';
-import { readerRules, rootOf, rootRules, type ReaderOptions, type RootOptions } from './options.js';
+import { rootRules, type RootOptions } from './options.js';
 
 export interface ElectionStatus {
   readonly name: string;
@@ -92,7 +101,7 @@ export async function readJobs(store: Store): Promise<JobStatus[]> {
 }
 
 async function withStore<T>(
-  { registry, logger }: ReaderOptions & { logger: Logger },
+  { registry, logger }: AccessOptions & { logger: Logger },
   read: (store: Store) => Promise<T>,
 ): Promise<T> {
   const lease = await acquireRegistry(registry, { logger });
@@ -101,14 +110,14 @@ async function withStore<T>(
 
 /** Every election under `root`, by name. It works from any process. */
 export async function listElections(
-  options: ReaderOptions & RootOptions = {},
+  options: AccessOptions & RootOptions = {},
 ): Promise<ElectionStatus[]> {
-  const rules = strictOptions({ ...readerRules, ...rootRules });
+  const rules = strictOptions({ ...accessRules, ...rootRules });
   const checked = checkOptions('listElections', rules, options);
-  return withStore(checked, (store) => readElections(store, rootOf(checked)));
+  return withStore(checked, (store) => readElections(store, checked.root));
 }
 
 /** Every job that was ever scheduled, by name, with its last run. It works from any process. */
-export async function listJobs(options: ReaderOptions = {}): Promise<JobStatus[]> {
-  return withStore(checkOptions('listJobs', strictOptions(readerRules), options), readJobs);
+export async function listJobs(options: AccessOptions = {}): Promise<JobStatus[]> {
+  return withStore(checkOptions('listJobs', strictOptions(accessRules), options), readJobs);
 }

@@ -41,14 +41,14 @@ const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
  * Starts a server and owns the process: it reads settings, runs the workers, and on SIGTERM or
  * SIGINT drains, calls `onShutdown` and exits. With workers, the whole program starts again in each.
  */
-export async function bootstrap(given: BootstrapOptions): Promise<Server> {
-  checkOptions('bootstrap', rules, given);
-  const { options, release } = await applySettings(given);
+export async function bootstrap(options: BootstrapOptions): Promise<Server> {
+  checkOptions('bootstrap', rules, options);
+  const { options: combined, release } = await applySettings(options);
   try {
     const { services, workers, onShutdown, ...settings } = checkOptions(
       'bootstrap',
       rules,
-      options,
+      combined,
     );
     const load = async (): Promise<Implementation[]> => {
       const loaded = typeof services === 'function' ? await services() : services;
