@@ -10,7 +10,8 @@ export const optionRules = {
   name: z.string().min(1),
   milliseconds: z.number().positive().max(MAX_TIMER_MS),
   logger: z.custom<Logger>(isLogger, 'expected an object with error, warn, info and debug'),
-  callback: <F>() => z.custom<F>((value) => typeof value === 'function', 'expected a function'),
+  callback: <F>(): z.ZodType<F, F> =>
+    z.custom<F>((value) => typeof value === 'function', 'expected a function'),
 };
 
 /** `z.strictObject`, whose complaint about an unknown key suggests the one that was meant. */
