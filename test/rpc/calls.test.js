@@ -95,7 +95,7 @@ describe('a call', () => {
     const handlers = { echo: (text) => (text % 2 ? text : Promise.resolve(text)) };
     const { server, client } = await labPair({ advertise: proxy.address, handlers });
     proxy.targetPort = server.port;
-    const burst = () => Promise.all(Array.from({ length: 40 }, (_, i) => client.echo(`${i}`)));
+    const burst = () => Promise.all(Array.from({ length: 12 }, (_, i) => client.echo(`${i}`)));
     await burst();
     const chunks = [];
     proxy.observers.add((chunk, direction) => chunks.push(direction));

@@ -1,5 +1,5 @@
 import type { Metadata } from '#interface';
-import { LARGE_BYTES, recycleBuffer, type Failure } from '#wire';
+import { LARGE_BYTES, recycleBuffer, type Failure, type QueuePlace } from '#wire';
 import type { Endpoint } from '../fleet/endpoint.js';
 import type { MethodPlan } from './method-plan.js';
 import type { RequestHeaders } from './request-headers.js';
@@ -53,6 +53,9 @@ export class PendingCall {
   /** Whether time has passed since the start, so that less than `timeoutMs` is left. */
   delayed = false;
   written = false;
+  /** The links of a channel's queue, and of a connection's table. */
+  place: QueuePlace<PendingCall> | undefined = undefined;
+  nextInBucket: PendingCall | undefined = undefined;
 
   /** Earlier attempts. */
   tried: Endpoint[] | undefined = undefined;

@@ -1,4 +1,5 @@
 import { errorText } from '#interface';
+import { CallQueue } from '#wire';
 import type { Holder, PendingCall } from '../call/pending-call.js';
 import { ConnectionPool } from './connection-pool.js';
 import type { Connection, ConnectionListener, Target } from './connection.js';
@@ -28,7 +29,7 @@ export class Channel implements Holder, ConnectionListener {
   readonly #heartbeat: Heartbeat;
   readonly #listener: ChannelListener;
   readonly #pool: ConnectionPool;
-  readonly #waiting = new Set<PendingCall>();
+  readonly #waiting = new CallQueue<PendingCall>();
   #borrowed: Connection[] = [];
   #borrowing = 0;
   /** Whether one more shared connection could reach a worker that the others do not. */
@@ -86,7 +87,7 @@ export class Channel implements Holder, ConnectionListener {
 
   onFree(): void {
     if (this.#waiting.size === 0) return;
-    for (const call of this.#waiting) {
+    for (let call = this.#waiting.first; call !== undefined; call = this.#waiting.first) {
       const connection = this.#leastBusy();
       if (connection === undefined) break;
       if (this.#missesWorker && connection.calls.size > 0 && this.#borrowing === 0) this.#borrow();
@@ -201,7 +202,7 @@ export class Channel implements Holder, ConnectionListener {
   #tendSilent(connection: Connection): void {
     const now = performance.now();
     // A blocked handler looks the same, so an idempotent call keeps half its time for the first try.
-    for (const call of [...connection.calls.values()]) {
+    for (const call of connection.calls.list()) {
       const late = now >= call.startedAt + call.timeoutMs / 2;
       if (!late || !call.plan.idempotent || !this.#listener.hasAlternative(call)) continue;
       const message = 'The instance stopped answering before the reply came.';
@@ -221,13 +222,13 @@ export class Channel implements Holder, ConnectionListener {
 
   /** Sends waiting calls to other instances. Those with nowhere to go wait on. */
   #moveWaiting(why: string): void {
-    for (const call of [...this.#waiting]) {
+    for (const call of this.#waiting.list()) {
       if (this.#listener.hasAlternative(call)) this.#failUnsent(call, why);
     }
   }
 
   #failWaiting(why: string, cause?: unknown): void {
-    for (const call of [...this.#waiting]) this.#failUnsent(call, why, cause);
+    for (const call of this.#waiting.list()) this.#failUnsent(call, why, cause);
   }
 
   #failUnsent(call: PendingCall, message: string, cause?: unknown): void {

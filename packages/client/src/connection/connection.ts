@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import { errorText } from '#interface';
 import type { Instance } from '#registry';
 import {
+  CallTable,
   EXTENSIONS_VERSION,
   FrameReader,
   Header,
@@ -66,7 +67,7 @@ export class Connection implements Holder {
   onewayAt = -Infinity;
   /** Why it takes no calls. */
   problem: Error | undefined;
-  readonly calls = new Map<number, PendingCall>();
+  readonly calls = new CallTable<PendingCall>();
   /** Resolves, and never rejects, when `'connecting'` ends either way. */
   readonly settled: Promise<void>;
   readonly liveness = new Liveness(() => sendControl(this.#outbox, 'ping'));
@@ -125,11 +126,11 @@ export class Connection implements Holder {
     call.written = true;
     if (call.plan.oneway) return call.succeed(undefined, (this.onewayAt = performance.now()));
     call.holder = this;
-    this.calls.set(call.seqId, call);
+    this.calls.add(call);
   }
 
   withdraw(call: PendingCall, failure: Failure): void {
-    this.calls.delete(call.seqId);
+    this.calls.delete(call);
     // Without a cancel frame, the late reply would be taken for the next call's.
     if (!this.shared) return this.destroy(new Error('Its call was given up.'));
     sendControl(this.#outbox, 'cancel', { [Header.code]: failure.code }, call.seqId);
@@ -177,8 +178,8 @@ export class Connection implements Holder {
     clearTimeout(this.#connectTimer);
     this.#messageTimer.stop();
     this.#settle();
-    const lost = [...this.calls.values()];
-    this.calls.clear();
+    const lost = this.calls.list();
+    for (const call of lost) this.calls.delete(call);
     this.#listener.onClose(this, lost.length > 0);
     const failure: Failure =
       cause instanceof WireError
@@ -252,14 +253,14 @@ export class Connection implements Holder {
     const call = this.calls.get(head.seqId) ?? this.#unnumberedCall();
     // Otherwise it answers a call that was given up, or a oneway call that the server does not know.
     if (call === undefined) return;
-    this.calls.delete(call.seqId);
+    this.calls.delete(call);
     deliverReply(call, head.type, reader, protocol, header?.block.entries, now);
   }
 
   /** A server that could not read a request answers with an exception that has sequence id 0. */
   #unnumberedCall(): PendingCall | undefined {
     if (this.shared || head.type !== MessageType.exception || head.seqId !== 0) return undefined;
-    return this.calls.values().next().value;
+    return this.calls.list()[0];
   }
 
   #control(entries: HeaderEntries): void {

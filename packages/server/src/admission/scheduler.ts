@@ -1,4 +1,4 @@
-import type { Failure } from '#wire';
+import { CallQueue, type Failure } from '#wire';
 import type { Connection } from '../engine/connection.js';
 import type { IncomingCall } from '../engine/incoming-call.js';
 
@@ -22,7 +22,7 @@ export class Scheduler {
   #running = 0;
   #pumpIsDue = false;
   #onIdle: (() => void) | undefined;
-  readonly #queue = new Set<IncomingCall>();
+  readonly #queue = new CallQueue<IncomingCall>();
   /** Calls whose turn came while their caller was behind with reading. They take nobody's place. */
   readonly #stalled = new Map<Connection, Set<IncomingCall>>();
   readonly #maxConcurrency: number;
@@ -74,8 +74,8 @@ export class Scheduler {
     if (stalled === undefined) return;
     this.#stalled.delete(connection);
     // They came first, and a caller that pipelines counts on its calls starting in order.
-    const later = [...this.#queue];
-    this.#queue.clear();
+    const later = this.#queue.list();
+    for (const call of later) this.#queue.delete(call);
     for (const call of [...stalled, ...later]) this.#queue.add(call);
     this.#pumpSoon();
   }
@@ -120,7 +120,7 @@ export class Scheduler {
   #pump(): void {
     const began = this.#clock();
     let now = began;
-    for (const call of this.#queue) {
+    for (let call = this.#queue.first; call !== undefined; call = this.#queue.first) {
       if (this.#running >= this.#maxConcurrency || now - began >= SLICE_MS) break;
       this.#queue.delete(call);
       if (call.stalled) this.#stall(call);

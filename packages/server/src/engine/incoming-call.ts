@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { MAX_TIMER_MS, RpcError, type ErrorCode } from '#interface';
-import { traceIdIn, type Failure, type MessageHead, type Protocol } from '#wire';
+import { traceIdIn, type Failure, type MessageHead, type Protocol, type QueuePlace } from '#wire';
 import { CallContext } from './call-context.js';
 import type { Caller } from './caller.js';
 import type { Connection } from './connection.js';
@@ -29,6 +29,9 @@ export class IncomingCall {
   abandoned: ErrorCode | undefined = undefined;
   /** Whether its connection lists it, as it does every call that outlives its own dispatch. */
   listed = false;
+  /** The links of the scheduler's queue, and of its connection's table. */
+  place: QueuePlace<IncomingCall> | undefined = undefined;
+  nextInBucket: IncomingCall | undefined = undefined;
   /** A reply that waits for earlier ones. */
   heldReply: Buffer | undefined = undefined;
   #abort: AbortController | undefined = undefined;

@@ -1,5 +1,5 @@
 /** The two orders in which a connection answers its calls. */
-import { Writer, type Failure, type Outbox } from '#wire';
+import { CallTable, Writer, type Failure, type Outbox } from '#wire';
 import type { IncomingCall, Outcome } from './incoming-call.js';
 import { writeReply } from './reply.js';
 
@@ -28,7 +28,7 @@ function sendNow(
 /** For our clients, which match replies by sequence id. */
 export class RepliesAsFinished implements Replies {
   readonly full = false;
-  readonly bySeqId = new Map<number, IncomingCall>();
+  readonly bySeqId = new CallTable<IncomingCall>();
   readonly #outbox: Outbox;
 
   constructor(outbox: Outbox) {
@@ -40,16 +40,18 @@ export class RepliesAsFinished implements Replies {
   }
 
   calls(): Iterable<IncomingCall> {
-    return this.bySeqId.values();
+    return this.bySeqId.list();
   }
 
   add(call: IncomingCall): void {
-    this.bySeqId.set(call.seqId, call);
+    // A cancelled call may come again under its id while the first still runs.
+    const cancelled = this.bySeqId.get(call.seqId);
+    if (cancelled !== undefined) this.bySeqId.delete(cancelled);
+    this.bySeqId.add(call);
   }
 
   send(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined {
-    // A cancelled call may come again under its id while the first still runs.
-    if (call.listed && this.bySeqId.get(call.seqId) === call) this.bySeqId.delete(call.seqId);
+    if (call.listed) this.bySeqId.delete(call);
     return sendNow(this.#outbox, call, outcome, value);
   }
 }

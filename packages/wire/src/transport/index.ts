@@ -1,3 +1,5 @@
+export * from './call-queue.js';
+export * from './call-table.js';
 export * from './envelope.js';
 export * from './extensions.js';
 export * from './failure.js';

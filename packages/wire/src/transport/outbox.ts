@@ -4,8 +4,12 @@ import { Writer } from '../writer.js';
 
 const SLAB_BYTES = 16 * 1024;
 
-/** A tick's messages leave early at this size, so that the peer decodes while we encode. */
+/**
+ * A tick's messages leave early at this size or count, so that the peer decodes while we encode.
+ * With one write for all, the two ends would take turns, and each would be idle half the time.
+ */
 const EARLY_FLUSH_BYTES = 32 * 1024;
+const EARLY_FLUSH_MESSAGES = 16;
 
 /** Unsent bytes past which a connection is given no more, until the peer has read them. */
 const CONGESTED_BYTES = 1024 * 1024;
@@ -36,13 +40,14 @@ function flushAll(): void {
 const settled = Promise.resolve();
 const flushAfterMicrotasks = (): void => process.nextTick(flushAll);
 
-/** Gathers the messages of one tick in a reused slab, and sends them in one write. */
+/** Gathers the messages of one tick in a reused slab, and sends them together. */
 export class Outbox {
   /** Set while the peer is behind with reading. The socket's `drain` event ends it. */
   congested = false;
   readonly #socket: Socket;
   readonly #encrypted: boolean;
   #writer: Writer | undefined;
+  #messages = 0;
 
   constructor(socket: Socket, onDrain: () => void) {
     this.#socket = socket;
@@ -65,7 +70,10 @@ export class Outbox {
 
   /** Marks the end of a message. */
   commit(): void {
-    if (this.#writer !== undefined && this.#writer.pos >= EARLY_FLUSH_BYTES) this.flush();
+    if (this.#writer === undefined) return;
+    const enough =
+      ++this.#messages >= EARLY_FLUSH_MESSAGES || this.#writer.pos >= EARLY_FLUSH_BYTES;
+    if (enough) this.flush();
   }
 
   /** Sends `bytes` after what is gathered, without a copy. They must not change until `onSent`. */
@@ -81,6 +89,7 @@ export class Outbox {
     const writer = this.#writer;
     if (writer === undefined) return;
     this.#writer = undefined;
+    this.#messages = 0;
     const socket = this.#socket;
     const { pos, capacity } = writer;
     const bytes = writer.buf.subarray(0, pos);
