@@ -1,4 +1,5 @@
-// Whole calls, ours beside the peers'. Each figure is the median of rounds that take turns.
+// Whole calls, ours beside the peers'. Each figure and ratio is the median of rounds that take turns.
+import { cleanUp } from '../test/kit/clean-up.js';
 import { CONTENDERS } from './contenders.js';
 import { figure, median, printTable } from './table.js';
 
@@ -23,6 +24,13 @@ export const CASES = {
   },
   '1kb': { title: '1 KB echo, 64 in flight', work: 'echo1K', inFlight: 64, who: EVERYONE },
   '1mb': { title: '1 MB echo, 4 in flight', work: 'echo1M', inFlight: 4, who: EVERYONE },
+  '1mb-held': {
+    title: '1 MB echo, 4 in flight, in processes that hold 250,000 objects (10 MB)',
+    work: 'echo1M',
+    inFlight: 4,
+    options: { heldObjects: 250_000 },
+    who: EVERYONE,
+  },
   open: {
     title: "getUser in an open loop, at half of thrift's capacity",
     work: 'getUser',
@@ -54,35 +62,44 @@ export const CASES = {
   },
 };
 
-const started = {};
+const WARM_UP_MS = 1500;
 
-async function measure(name, round) {
-  return (await (started[name] ??= CONTENDERS[name]()))(round);
-}
-
-export async function runCase({ title, who: all, work, inFlight }, { rounds, ms, peers }) {
-  const who = all.filter((name, index) => index === 0 || peers.test(name));
+async function runRounds({ who, work, inFlight, options }, { rounds, ms }) {
+  const contenders = [];
+  for (const name of who) contenders.push(await CONTENDERS[name](options));
   const round = { work, inFlight, ms };
   if (inFlight === undefined) {
-    const capacity = async () => (await measure('thrift', { work, inFlight: 64, ms })).rate;
+    const thrift = await CONTENDERS.thrift();
+    const capacity = async () => (await thrift({ work, inFlight: 64, ms: WARM_UP_MS })).rate;
     round.perSecond = Math.max(await capacity(), await capacity()) / 2;
   }
-  const results = who.map(() => []);
-  // The first round warms up the compilers, and is not counted. The JVM's take longer.
-  for (const name of who)
-    await measure(name, { ...round, ms: name.includes('Java') ? 3 * ms : ms });
-  for (let turn = 0; turn < rounds; turn++) {
-    for (const [index, name] of who.entries()) results[index].push(await measure(name, round));
+  // The JVM's compilers take longer.
+  for (const [index, measure] of contenders.entries()) {
+    await measure({ ...round, ms: who[index].includes('Java') ? 3 * WARM_UP_MS : WARM_UP_MS });
   }
-  const of = (index, key) => median(results[index].map((result) => result[key]));
-  const rows = who.map((name, index) => ({
-    '': name,
-    'Calls/s': figure(of(index, 'rate')),
-    'p50, ms': figure(of(index, 'p50')),
-    'p99, ms': figure(of(index, 'p99')),
-    'Client CPU, µs': of(index, 'cpuUs') ? figure(of(index, 'cpuUs')) : '',
-    'First row is':
-      index === 0 || round.perSecond ? '' : `${figure(of(0, 'rate') / of(index, 'rate'))}x`,
-  }));
+  const results = [];
+  while (results.length < rounds) {
+    const turn = [];
+    for (const measure of contenders) turn.push(await measure(round));
+    results.push(turn);
+  }
+  return results;
+}
+
+export async function runCase({ title, ...plan }, { peers, ...timing }) {
+  const who = plan.who.filter((name, index) => index === 0 || peers.test(name));
+  const results = await runRounds({ ...plan, who }, timing).finally(() => cleanUp());
+  const rows = who.map((name, index) => {
+    const middle = (key) => median(results.map((turn) => turn[index][key]));
+    const ratio = median(results.map((turn) => turn[0].rate / turn[index].rate));
+    return {
+      '': name,
+      'Calls/s': figure(middle('rate')),
+      'p50, ms': figure(middle('p50')),
+      'p99, ms': figure(middle('p99')),
+      'Client CPU, µs': middle('cpuUs') ? figure(middle('cpuUs')) : '',
+      'First row is': index === 0 || plan.inFlight === undefined ? '' : `${figure(ratio)}x`,
+    };
+  });
   printTable(title, rows);
 }

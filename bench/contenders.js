@@ -57,7 +57,7 @@ const javaPort = async () =>
   Number((await (await startJava()).waitForLine(/^port (\d+)/, WAIT))[1]);
 
 export const CONTENDERS = {
-  Thriftkeeper: () => ours(),
+  Thriftkeeper: ours,
   async 'Thriftkeeper with key, quota and monitor'() {
     const monitor = createServer((request, response) =>
       request.resume().on('end', () => response.end()),
@@ -70,12 +70,12 @@ export const CONTENDERS = {
   },
   'Thriftkeeper with apacheService': async () =>
     pair('apache', { registry: await newRegistry(), generated: await apacheCode() }),
-  thrift: async () => pair('thrift', { generated: await apacheCode() }),
-  'thrift + generic-pool': async () =>
-    pair('thrift', { generated: await apacheCode(), pooled: true }),
-  'grpc-js': () => pair('grpc'),
-  'Fastify + undici': () => pair('fastify'),
-  'Raw sockets': () => pair('raw'),
+  thrift: async (options) => pair('thrift', { ...options, generated: await apacheCode() }),
+  'thrift + generic-pool': async (options) =>
+    pair('thrift', { ...options, generated: await apacheCode(), pooled: true }),
+  'grpc-js': (options) => pair('grpc', options),
+  'Fastify + undici': (options) => pair('fastify', options),
+  'Raw sockets': (options) => pair('raw', options),
   async Java() {
     const client = await startJava(await javaPort());
     return async ({ work, inFlight, ms }) => {

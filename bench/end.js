@@ -6,6 +6,9 @@ const [role, module, json] = process.argv.slice(2);
 const peer = await import(`./peers/${module}.js`);
 const options = JSON.parse(json);
 
+// An application's own data. V8 collects a heap of under 8 MB in a cheaper way than any other.
+globalThis.held = Array.from({ length: options.heldObjects ?? 0 }, (_, id) => ({ id }));
+
 const latencies = new Float64Array(4_000_000);
 let calls = 0;
 

@@ -1,13 +1,15 @@
-import { createHash } from 'node:crypto';
 import { getBalancedClient } from 'thriftkeeper/client';
 import { bootstrap, implement, startServer } from 'thriftkeeper/server';
 import { Bench } from '../../gen-nodejs/bench.js';
 import { handlersFor, makeUsers } from '../work.js';
 
-/** About a millisecond of work. */
+let state = 1;
+
+/** About a millisecond of work. It allocates nothing, so no collector's thread joins in. */
 function burn() {
-  let digest = Buffer.alloc(1024);
-  for (let i = 0; i < 400; i++) digest = createHash('sha256').update(digest).digest();
+  let x = state;
+  for (let i = 0; i < 500_000; i++) x = Math.imul(x ^ (x >>> 15), 0x2c1b3c6d) + i;
+  state = x;
 }
 
 export async function serve({ registry, workers, cpuBound, instances = 1 }) {
