@@ -6,7 +6,7 @@ import { BROKEN_ID, LAST_ID, SLOW_ID, SLOW_MS } from './fleet.js';
 
 const PAUSE_MS = 40;
 /** Of this many calls, one throws, one times out and one asks for a user who does not exist. */
-const CYCLE = 40;
+const CYCLE = 100;
 
 function call(users, turn) {
   if (turn === 10) return users.getUser(BROKEN_ID);
