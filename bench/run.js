@@ -10,7 +10,7 @@ const PARTS = [...Object.keys(CASES), ...MODULES];
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: text('9'), ms: text('400'), peers: text('') },
+  options: { rounds: text('15'), ms: text('300'), peers: text('') },
 });
 const options = {
   rounds: Number(values.rounds),

@@ -1,9 +1,10 @@
-// The limit: sockets that echo as many bytes as a reply has, batched by tick, with no codec.
+// The limit: sockets that echo as many bytes as a reply has, batched as ours are, with no codec.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect as open, createServer } from 'node:net';
 
 const ZEROS = Buffer.alloc(2 ** 24);
+const BATCH = 16;
 
 export async function serve() {
   const server = createServer({ noDelay: true }, (socket) =>
@@ -17,6 +18,7 @@ export function connect({ port }) {
   const socket = open({ port, host: '127.0.0.1', noDelay: true });
   const waiting = [];
   let unsent = 0;
+  let batched = 0;
   let received = 0;
   socket.on('data', ({ length }) => {
     for (received += length; waiting.length > 0 && received >= waiting[0].bytes;) {
@@ -26,12 +28,13 @@ export function connect({ port }) {
     }
   });
   const flush = () => {
-    socket.write(ZEROS.subarray(0, unsent));
-    unsent = 0;
+    if (unsent > 0) socket.write(ZEROS.subarray(0, unsent));
+    unsent = batched = 0;
   };
   return (bytes) => {
     if (unsent === 0) process.nextTick(flush);
     unsent += bytes;
+    if (++batched === BATCH) flush();
     return new Promise((resolve) => waiting.push({ bytes, resolve }));
   };
 }

@@ -8,7 +8,7 @@ let state = 1;
 /** About a millisecond of work. It allocates nothing, so no collector's thread joins in. */
 function burn() {
   let x = state;
-  for (let i = 0; i < 500_000; i++) x = Math.imul(x ^ (x >>> 15), 0x2c1b3c6d) + i;
+  for (let i = 0; i < 500_000; i++) x = Math.imul(x ^ (x >>> 15), 0x2c1b3c6d) ^ i;
   state = x;
 }
 
