@@ -1,8 +1,9 @@
+import { relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { FieldSchema, MethodSchema, TypeRef, TypeSchema } from '#interface';
 import { elementTypes, typeText } from './check/type-resolver.js';
-import type { Compilation } from './compile.js';
-import type { DeclaredService, Definition } from './model.js';
+import type { DeclaredService, Definition, IdlModule } from './model.js';
+import type { Version } from './versions.js';
 
 export interface IdlChange {
   readonly severity: 'breaking' | 'warning';
@@ -12,7 +13,7 @@ export interface IdlChange {
 }
 
 /** The differences that matter to peers still built from `before`. Safe ones are not listed. */
-export function compareIdl(before: Compilation, after: Compilation): IdlChange[] {
+export function compareIdl(before: Version, after: Version): IdlChange[] {
   const comparison = new Comparison(before, after);
   for (const module of before.modules) {
     const isEntry = before.entries.includes(module);
@@ -25,20 +26,28 @@ export function compareIdl(before: Compilation, after: Compilation): IdlChange[]
 const slot = ({ kind }: Definition, name: string): string =>
   kind === 'const' ? `const ${name}` : name;
 
+const placeOf = (module: IdlModule, { folder = '.' }: Version): string =>
+  relative(folder, module.path);
+
 class Comparison {
   readonly changes: IdlChange[] = [];
   readonly #successors = new Map<string, Definition | undefined>();
+  /** The definitions of the new version, by key. */
+  readonly #current = new Map<string, Definition>();
 
-  constructor(before: Compilation, after: Compilation) {
-    const byKey = new Map<string, Definition>();
+  constructor(before: Version, after: Version) {
+    const byKey = this.#current;
     const byName = new Map<string, Definition | undefined>();
     for (const next of after.modules.flatMap((module) => module.definitions)) {
       byKey.set(slot(next, next.key), next);
       byName.set(slot(next, next.name), byName.has(slot(next, next.name)) ? undefined : next);
     }
     const isPair = before.entries.length === 1 && after.entries.length === 1;
+    // An id alone would not do: it changes when another file takes the same name.
+    const byPlace = new Map(after.modules.map((module) => [placeOf(module, after), module]));
+    if (isPair) byPlace.set(placeOf(before.entries[0]!, before), after.entries[0]!);
     for (const module of before.modules) {
-      const { id } = (isPair && module === before.entries[0] && after.entries[0]) || module;
+      const { id } = byPlace.get(placeOf(module, before)) ?? module;
       for (const old of module.definitions) {
         // File names do not travel, so a definition may move to another file.
         const next = byKey.get(slot(old, `${id}.${old.name}`)) ?? byName.get(slot(old, old.name));
@@ -87,13 +96,19 @@ class Comparison {
     if (old.extends && !this.#sameType({ ref: old.extends }, { ref: next.extends ?? '' })) {
       this.#break(old.name, `no longer directly extends ${typeText({ ref: old.extends })}`);
     }
-    const methods = new Map(next.methods.map((method) => [method.name, method]));
+    const methods = new Map(this.#methodsOf(next).map((method) => [method.name, method]));
     for (const method of old.methods) {
       const path = `${old.name}.${method.name}`;
       const now = methods.get(method.name);
       if (now) this.#method(path, method, now);
       else this.#break(path, 'the method was removed or renamed');
     }
+  }
+
+  /** With those that it inherits: a caller cannot tell which service declares a method. */
+  #methodsOf(service: DeclaredService): readonly MethodSchema[] {
+    const base = service.extends === undefined ? undefined : this.#current.get(service.extends);
+    return [...(base?.kind === 'service' ? this.#methodsOf(base.schema) : []), ...service.methods];
   }
 
   #method(path: string, old: MethodSchema, next: MethodSchema): void {

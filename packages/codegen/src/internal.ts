@@ -5,4 +5,5 @@ export { IdlError, type IdlProblem } from './problems.js';
 export { generate, type GenerateOptions } from './generate.js';
 export { watchIdl } from './watch-idl.js';
 export { compareIdl } from './compatibility.js';
+export { compileVersions } from './versions.js';
 export { idlFilesAt } from './idl-files.js';

@@ -23,11 +23,8 @@ export function check(program: Command): void {
 }
 
 async function run(before: string, after: string, { include, json }: Flags): Promise<void> {
-  const { compareIdl, compile, idlFilesAt } = await import('#codegen');
-  const changes = compareIdl(
-    compile(idlFilesAt(before), include),
-    compile(idlFilesAt(after), include),
-  );
+  const { compareIdl, compileVersions } = await import('#codegen');
+  const changes = compareIdl(...compileVersions(before, after, include));
   const count = changes.filter(({ severity }) => severity === 'breaking').length;
   if (count > 0) process.exitCode = 1;
   if (json) return console.log(JSON.stringify(changes, null, 2));
