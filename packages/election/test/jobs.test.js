@@ -182,6 +182,21 @@ describe('a job for every minute', () => {
     assert.deepEqual([master.id, lastRun.outcome], ['b', 'succeeded']);
   });
 
+  it('aborts a run whose claim was under way when close() was called', async () => {
+    const a = await start('a', { work: ({ signal }) => once(signal, 'abort') });
+    const set = a.store.set.bind(a.store);
+    let closed;
+    a.store.set = (path, ...rest) => {
+      if (path === RECORD) closed ??= a.close(2000);
+      return set(path, ...rest);
+    };
+    minute = 1;
+    await until(() => closed !== undefined);
+    await closed;
+    assert.deepEqual([runs, a.logger.messages('warn')], [['a1'], []]);
+    assert.equal((await a.status()).lastRun.outcome, 'succeeded');
+  });
+
   it('hands over with a warning when a run outlasts the time that close() waits', async () => {
     const work = heldWork();
     const [a, b] = [await start('a', { work }), await start('b')];

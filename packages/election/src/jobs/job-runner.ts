@@ -93,14 +93,17 @@ export class JobRunner {
   /** Stays master while a run winds down, so that the next one does not start beside it. */
   async close(timeoutMs: number): Promise<void> {
     this.#state = 'closing';
-    if (this.#activity.name === 'running') {
-      this.#activity.controller.abort(new Error(`The ${this.#title} was closed.`));
-    }
+    this.#abortIfClosing();
     if (!(await within(timeoutMs, this.#loop.wake())) && this.#activity.name === 'running') {
       this.#options.logger.warn(`Handing over ${this.#title}, whose run ignores its signal.`);
     }
     this.#loop.stop();
     await this.#candidacy.leave();
+  }
+
+  #abortIfClosing(): void {
+    if (this.#state !== 'closing' || this.#activity.name !== 'running') return;
+    this.#activity.controller.abort(new Error(`The ${this.#title} was closed.`));
   }
 
   async #step(): Promise<number> {
@@ -165,7 +168,10 @@ export class JobRunner {
     let result: Pick<StoredRun, 'outcome' | 'error'> = { outcome: 'succeeded' };
     try {
       const { run: work } = this.#options;
-      await work({ scheduledAt, token: term.token, signal: controller.signal });
+      const working = work({ scheduledAt, token: term.token, signal: controller.signal });
+      // `close()` may have come during the claim. Only now has the run had its chance to listen.
+      this.#abortIfClosing();
+      await working;
     } catch (error) {
       result = { outcome: 'failed', error: errorText(error).slice(0, MAX_ERROR_CHARS) };
       const stack = error instanceof Error ? error.stack : undefined;
