@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { openAddressBook } from 'thriftkeeper/registry';
 import { defer, recordingLogger, run, sharedZooKeeper, until } from '../kit/index.js';
-import { connectThroughProxy, countReads, memoryAddress } from './fixtures.js';
+import { connect, connectThroughProxy, countReads, memoryAddress } from './fixtures.js';
 
 async function open(registry, options) {
   const book = await openAddressBook({ registry, path: '/server', ...options });
@@ -53,6 +53,24 @@ describe('the address book', () => {
     );
     assert.deepEqual(new Set(picks), new Set(['a:1', 'b:2']));
     assert.ok(picks.some((pick, index) => pick === picks[index - 1]));
+  });
+
+  it('lists an address that is registered twice until both results are closed', async () => {
+    const { registry, store } = await connect(memoryAddress());
+    const book = await open(registry);
+    const [first, second] = await Promise.all([1, 2].map(() => book.register('order', 'a:1')));
+    await first.close();
+    await first.close();
+    assert.equal((await store.children('/server/order')).length, 1);
+    await second.close();
+    assert.deepEqual(await store.children('/server/order'), []);
+  });
+
+  it('skips a node of many lines with a warning of one', async () => {
+    const { registry, store, logger } = await connect(memoryAddress());
+    await store.create('/server/order/notes', Buffer.from('a:1\r\nb:2'));
+    assert.equal(await (await open(registry, { logger })).getServiceAddress('order'), null);
+    assert.match(logger.messages('warn').join(), /^Skipping \S+notes: "a:1 b:2" is not an.*$/);
   });
 
   it('registers exactly once, and goes on watching, after its session expires', async () => {

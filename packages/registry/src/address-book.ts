@@ -94,13 +94,19 @@ interface Entry {
   turn: number;
 }
 
+interface Registration {
+  readonly kept: Promise<KeptNode>;
+  /** The results of `register` that are not closed yet. */
+  holders: number;
+}
+
 class Book extends EventEmitter implements AddressBook {
   readonly #lease: RegistryLease;
   readonly #settings: BookSettings;
   readonly #entries = new Map<string, Promise<Entry>>();
   readonly #watches = new Set<{ close(): void }>();
   /** By address and name, so that registering twice lists an address once. */
-  readonly #registrations = new Map<string, Promise<KeptNode>>();
+  readonly #registrations = new Map<string, Registration>();
   #closed: Promise<void> | undefined;
 
   constructor(lease: RegistryLease, settings: BookSettings) {
@@ -120,21 +126,22 @@ class Book extends EventEmitter implements AddressBook {
     }
     const { name: prefix, ...node } = addressLayout.write(hostPort);
     const key = `${node.data}${folder}`;
-    const kept =
-      this.#registrations.get(key) ??
-      keepNode(this.#lease, { ...node, path: childPath(folder, prefix) }, this.#settings.logger);
-    this.#registrations.set(key, kept);
-    const forget = (): void => {
-      if (this.#registrations.get(key) === kept) this.#registrations.delete(key);
+    const spec = { ...node, path: childPath(folder, prefix) };
+    const registration = this.#registrations.get(key) ?? {
+      kept: keepNode(this.#lease, spec, this.#settings.logger),
+      holders: 0,
     };
-    kept.catch(forget);
-    const registration = await kept;
-    return {
-      close: () => {
-        forget();
-        return registration.close();
-      },
+    this.#registrations.set(key, registration);
+    registration.holders++;
+    const release = async (): Promise<void> => {
+      if (--registration.holders > 0) return;
+      this.#registrations.delete(key);
+      await (await registration.kept).close();
     };
+    registration.kept.catch(() => this.#registrations.delete(key));
+    await registration.kept;
+    let released: Promise<void> | undefined;
+    return { close: () => (released ??= release()) };
   }
 
   async getServiceAddress(name: string): Promise<string | null> {
@@ -161,7 +168,7 @@ class Book extends EventEmitter implements AddressBook {
   async #close(): Promise<void> {
     for (const watch of this.#watches) watch.close();
     const registrations = [...this.#registrations.values()];
-    await Promise.allSettled(registrations.map(async (kept) => (await kept).close()));
+    await Promise.allSettled(registrations.map(async ({ kept }) => (await kept).close()));
     await this.#lease.release();
   }
 

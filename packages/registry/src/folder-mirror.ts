@@ -149,7 +149,7 @@ class FolderMirror<T> {
   }
 
   #skip(name: string, child: Child<T>, error: unknown): void {
-    const why = errorText(error);
+    const why = errorText(error).replace(/[\r\n]+/g, ' '); // It may quote the node's data.
     if (why === child.warned) return;
     child.warned = why;
     this.#options.logger.warn(`Skipping ${childPath(this.#options.path, name)}: ${why}`);
