@@ -77,6 +77,7 @@ describe('settings', () => {
       'timeout',
     ),
     'camel case': SPRING.replace('monitor-server', 'monitorServer').replace('appname', 'appName'),
+    'no-break and full-width spaces': SPRING.replaceAll('\nzoo', '\n\u00A0\u00A0\u3000zoo'),
     'a continued line': SPRING.replace('order, ', 'order,\\\n    '),
     'comments in another encoding': Buffer.concat([
       Buffer.from('23c5e4d6c30a', 'hex'),
@@ -155,6 +156,10 @@ describe('settings', () => {
     ['zookeeper.appname="user # name"', /appname: its quote is not closed/],
     ['zookeeper.timeout=soon', /zookeeper.timeout: "soon" is not a time/],
     ['zookeeper.adress=zk:1', /zookeeper.adress: .*Did you mean "zookeeper.address"/],
+    ['zookeeper.address＝zk:1', /zookeeper.address＝zk: .*full-width "＝". Write "="/],
+    ['zookeeper.monitor-server="a","b"', /monitor-server: .*only commas between/],
+    ['zookeeper.monitor-server=[a, b]', /monitor-server: .*only commas between/],
+    ['zookeeper.monitor-server=a;b', /monitor-server: .*only commas between/],
     ['server.prot=1', /Did you mean "server.port"/],
     ['thriftkeeper.max-concurency=1', /Did you mean "thriftkeeper.max-concurrency"/],
     [
@@ -243,7 +248,10 @@ describe('configuration in the registry', () => {
       stored.update('thriftkeeper.group=x'),
       /needed before the registry is read/,
     );
+    await assert.rejects(stored.update('thriftkeeper.group=${GROUP:x}'), /needed before/);
+    await assert.rejects(stored.update('thriftkeeper.prot=${PORT}'), /Did you mean/);
     assert.equal((await stored.read()).revision, 'none');
+    await stored.update('thriftkeeper.port=${NO_SUCH_PORT}');
   });
 
   it('reaches bootstrap and its workers, with the file in the working folder', async () => {

@@ -53,9 +53,11 @@ export function editableConfiguration(
         `Cannot change ${document.title}: expected the text of a .properties file.`,
       );
     }
-    // Refused now, since a wrong setting would keep every server from starting. A placeholder
-    // can be checked only where it is read.
-    const literal = Object.entries(parseProperties(text)).filter(([, it]) => !it.includes('${'));
+    // Refused now, since a wrong setting would keep every server from starting. Of a line with a
+    // placeholder, only the key can be checked here.
+    const literal = Object.entries(parseProperties(text)).map(
+      ([key, value]) => [key, value.includes('${') ? '' : value] as const,
+    );
     readLayer({
       origin: `Cannot change ${document.title}`,
       kind: 'registry',

@@ -53,7 +53,11 @@ function folder(value: string): string {
 }
 
 function names(value: string): readonly string[] {
-  return [...new Set(value.split(/[,，]/).map((name) => name.trim()))].filter(Boolean);
+  const all = value.split(/[,，]/).map((name) => name.trim());
+  if (all.some((name) => /[\s"'[\];；、]/.test(name))) {
+    refuse('write the names with only commas between, as in order,test');
+  }
+  return [...new Set(all)].filter(Boolean);
 }
 
 function advertise(value: string): string {

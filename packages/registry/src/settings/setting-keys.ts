@@ -16,7 +16,7 @@ export interface SettingKey {
 
 const PREFIX = 'thriftkeeper';
 
-const relaxed = (key: string): string => key.toLowerCase().replace(/[-_.]/g, '');
+const relaxed = (key: string): string => key.toLowerCase().replace(/[-_.\s]/g, '');
 /** A time's name may end in its unit. */
 const stem = (key: string): string => relaxed(key).replace(/(?<=timeout|grace)ms$/, '');
 export const namesUnit = (key: string): boolean => stem(key) !== relaxed(key);
@@ -54,6 +54,9 @@ export function keyFinder(kind: SourceKind): (key: string) => SettingKey | undef
     const typed = stem(key);
     const exact = keys.get(typed);
     if (exact) return exact;
+    // To a properties file these are part of the key, which would pass for another program's.
+    const [head, mark] = key.split(/([＝：])/);
+    if (mark && keys.has(stem(head!))) throw new Error(`it has a full-width "${mark}". Write "="`);
     const isOurs = typed.startsWith(PREFIX);
     // The shared prefix would make every short name look like a slip for another.
     const tail = (name: string): string => (isOurs ? name.replace(PREFIX, '') : name);
