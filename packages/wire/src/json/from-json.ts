@@ -34,7 +34,8 @@ export function argumentsFromJson(
     }
     const { args } = method;
     if (Array.isArray(json)) {
-      if (json.length > args.length) throw invalid(`it takes ${args.length} arguments at most`);
+      if (json.length > args.length)
+        throw invalid(`too many arguments: it takes ${args.length}, and got ${json.length}`);
       json = Object.fromEntries(json.map((value, index) => [args[index]!.name, value]));
     }
     const values = readFields(schema, args, json, 'argument');
