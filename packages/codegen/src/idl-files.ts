@@ -38,9 +38,11 @@ function statOf(file: string): ReturnType<typeof statSync> {
   }
 }
 
-/** The `.thrift` files in and below a folder, in a fixed order. Any other path stands for itself. */
+/** The `.thrift` files in and below a folder, in a fixed order. A file stands for itself. */
 export function idlFilesAt(input: string): string[] {
-  if (!statOf(input)?.isDirectory()) return [input];
+  const stats = statOf(input);
+  if (!stats || stats.isFile()) return [input];
+  if (!stats.isDirectory()) throw new Error(`${input} is a pipe or a device. Save it to a file.`);
   const below = (folder: string): string[] =>
     readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
       const file = path.join(folder, entry.name);

@@ -39,6 +39,10 @@ describe('comparing two versions of IDL', () => {
     }
   });
 
+  it('says why it cannot read what is not a file', () => {
+    assert.throws(() => compileVersions('/dev/null', '/dev/null'), /is a pipe or a device/);
+  });
+
   it('follows a method into a base service', () => {
     const before = compileText('service S { void ping() i32 count() }');
     const after = compileText('service B { void ping() i64 count() } service S extends B {}');

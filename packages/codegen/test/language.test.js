@@ -48,6 +48,13 @@ describe('loadIdl', () => {
     assert.equal(saved.S.schema.doc, 'One.\nTwo.');
   });
 
+  it('gives a service only the exceptions that it reaches', () => {
+    const { S, B } = loadIdlText(
+      'exception A {} exception B {} service S { void f() throws (B b) }',
+    );
+    assert.deepEqual(S.exceptions, { 'main.B': B });
+  });
+
   it('refuses a module of a newer schema format', () => {
     assert.throws(() => defineModule({ format: 2, types: {}, services: {} }), /Upgrade/);
   });
@@ -123,6 +130,8 @@ describe('mistakes in IDL', () => {
     ['include "main.thrift"', /in a circle/],
     ['include "man.thrift"', /Did you mean "main.thrift"/],
     ['/* open', /never closed/],
+    ['struct A\u200b {}', /invisible character U\+200B/],
+    ['const string A = “a”', /character "“". Use straight quotes/],
     ['s\0t\0', /UTF-16/],
     [`typedef ${'list<'.repeat(9999)}`, /nested more than 64/],
     [`typedef i8 T0 ${doubling((a, b) => `typedef map<T${a}, T${a}> T${b}`)}`, /256 parts/],

@@ -17,7 +17,6 @@ const PATTERNS = [
   ['integer', /[+-]?(?:0x[\da-fA-F]+|0b[01]+|\d+)/y],
 ] as const;
 const FOREIGN = /[^\s\w:;,{}()=<>[\]*&"'#/]+\w*|./suy;
-const ASCII_ONLY = 'A name holds only ASCII letters, digits and "_".';
 const ESCAPES = new Map(
   Object.entries({ n: '\n', r: '\r', t: '\t', '"': '"', "'": "'", '\\': '\\' }),
 );
@@ -75,8 +74,7 @@ export function tokenize(source: Source, problems: Problems): () => Token {
       if (match) return [kind, match];
     }
     const found = take(FOREIGN) ?? '';
-    const hint = /^[‘’“”]/.test(found) ? 'Use straight quotes.' : ASCII_ONLY;
-    fail(start, position, `Unexpected character "${[...found.slice(0, 2)][0]}". ${hint}`);
+    fail(start, position, unexpected(found.codePointAt(0) ?? 0));
     return ['invalid', found];
   }
 
@@ -94,6 +92,18 @@ export function tokenize(source: Source, problems: Problems): () => Token {
     const [kind, value] = scan();
     return { kind, text: value, source, start, end: position, doc, startsLine };
   };
+}
+
+function unexpected(codePoint: number): string {
+  const char = String.fromCodePoint(codePoint);
+  if (/[\p{Cc}\p{Cf}]/u.test(char)) {
+    const hex = codePoint.toString(16).toUpperCase().padStart(4, '0');
+    return `Unexpected invisible character U+${hex}. Delete it.`;
+  }
+  const hint = /[‘’“”]/.test(char)
+    ? 'Use straight quotes.'
+    : 'A name holds only ASCII letters, digits and "_".';
+  return `Unexpected character "${char}". ${hint}`;
 }
 
 /** The text of a doc comment without its stars and its common indentation. */
