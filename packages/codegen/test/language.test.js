@@ -55,6 +55,17 @@ describe('loadIdl', () => {
     assert.deepEqual(S.exceptions, { 'main.B': B });
   });
 
+  it('finds types through a chain of includes, and copies none along it', () => {
+    const moduleOf = (name, type, includes) =>
+      defineModule({ format: 1, types: { [name]: type }, services: {} }, includes);
+    const far = moduleOf('a.E', { kind: 'exception', name: 'E', fields: [] });
+    const near = moduleOf('b.S', { kind: 'struct', name: 'S', fields: [] }, [far]);
+    const top = moduleOf('c.T', { kind: 'struct', name: 'T', fields: [] }, [near]);
+    assert.ok(top.constant([], { ref: 'a.E' }) instanceof far.exception('a.E'));
+    assert.deepEqual(Object.keys(top.schema.types), ['c.T']);
+    assert.throws(() => near.constant([], { ref: 'c.T' }), /No generated module declares c.T/);
+  });
+
   it('refuses a module of a newer schema format', () => {
     assert.throws(() => defineModule({ format: 2, types: {}, services: {} }), /Upgrade/);
   });

@@ -2,11 +2,10 @@
  * All that generated modules call. Generated files outlive the release that wrote them, so nothing
  * here may change its meaning.
  */
-import { constantValue, type TypeScope } from './constant-value.js';
+import { constantValue } from './constant-value.js';
 import {
   SCHEMA_FORMAT,
   type ConstantValue,
-  type MethodSchema,
   type ServiceSchema,
   type StructSchema,
   type TypeRef,
@@ -30,8 +29,10 @@ export interface ModuleSchema {
 
 /** Makes the exports of a generated module. Each method also sees the files that it includes. */
 export interface DefinedModule {
+  /** Of this file alone, as are `exceptions`. */
   readonly schema: ModuleSchema;
   readonly exceptions: Service['exceptions'];
+  readonly includes: readonly DefinedModule[];
   exception<Class extends ExceptionClass>(key: string): Class;
   service<S extends Service>(key: string): S;
   constant<Value>(value: ConstantValue, type: TypeRef): Value;
@@ -48,67 +49,74 @@ export function defineModule(
         `reads up to ${SCHEMA_FORMAT}. Upgrade thriftkeeper, or run "thriftkeeper gen" again.`,
     );
   }
-  const schemas = [...includes.map((included) => included.schema), own];
-  const types = merge(schemas.map((schema) => schema.types));
-  const services = merge(schemas.map((schema) => schema.services));
-  const exceptions = merge(includes.map((included) => included.exceptions));
-  const scope = { types, exceptions };
-  for (const [key, type] of Object.entries(own.types)) {
-    if (type.kind === 'exception') exceptions[key] = exceptionClass(type, scope);
-  }
-
-  const service = (key: string): Service => {
-    const { extends: base, ...declared } = find(services, key);
-    const methods = [...(base ? service(base).schema.methods : []), ...declared.methods];
-    const reached = reachableTypes(methods, types);
-    return {
-      name: declared.name,
-      schema: { format: own.format, ...declared, methods, types: reached },
-      exceptions: Object.fromEntries(Object.entries(exceptions).filter(([ref]) => ref in reached)),
-    };
-  };
-  return {
-    schema: { format: own.format, types, services },
+  const exceptions: Record<string, ExceptionClass> = {};
+  const scope: Reached = { types: {}, exceptions: {} };
+  const constant = (value: ConstantValue, type: TypeRef): unknown =>
+    constantValue(value, type, reach(module, [type], scope));
+  const module: DefinedModule = {
+    schema: own,
     exceptions,
-    exception: (key) => find(exceptions, key) as never,
-    service: (key) => service(key) as never,
-    constant: (value, type) => constantValue(value, type, scope) as never,
+    includes,
+    exception: (key) => homeOf(module, 'types', key).exceptions[key] as never,
+    service: (key) => service(module, key) as never,
+    constant: constant as DefinedModule['constant'],
   };
+  for (const [key, type] of Object.entries(own.types)) {
+    if (type.kind === 'exception') exceptions[key] = exceptionClass(type, constant);
+  }
+  return module;
 }
 
-function merge<T>(tables: readonly Readonly<Record<string, T>>[]): Record<string, T> {
-  return Object.fromEntries(tables.flatMap((table) => Object.entries(table)));
-}
-
-function find<T>(table: Readonly<Record<string, T>>, key: string): T {
-  const found = table[key];
-  if (found) return found;
-  throw new Error(`No generated module declares ${key}. Run "thriftkeeper gen" on all IDL again.`);
-}
-
-function reachableTypes(
-  methods: readonly MethodSchema[],
-  types: TypeScope['types'],
-): TypeScope['types'] {
-  const reached: Record<string, TypeSchema> = {};
-  const queue = methods.flatMap(({ args, returns, throws = [] }) => [
+function service(module: DefinedModule, key: string): Service {
+  const { extends: base, ...declared } = homeOf(module, 'services', key).schema.services[key]!;
+  const methods = [...(base ? service(module, base).schema.methods : []), ...declared.methods];
+  const roots = methods.flatMap(({ args, returns, throws = [] }) => [
     ...[...args, ...throws].map((field) => field.type),
     ...(returns ? [returns] : []),
   ]);
-  for (const type of queue) {
+  const { types, exceptions } = reach(module, roots, { types: {}, exceptions: {} });
+  const schema = { format: module.schema.format, ...declared, methods, types };
+  return { name: declared.name, schema, exceptions };
+}
+
+/** Searched nearest first, since a merged table in each module is quadratic in a deep tree. */
+function homeOf(from: DefinedModule, table: 'types' | 'services', key: string): DefinedModule {
+  const modules = new Set([from]);
+  for (const module of modules) {
+    if (Object.hasOwn(module.schema[table], key)) return module;
+    for (const included of module.includes) modules.add(included);
+  }
+  throw new Error(`No generated module declares ${key}. Run "thriftkeeper gen" on all IDL again.`);
+}
+
+interface Reached {
+  readonly types: Record<string, TypeSchema>;
+  readonly exceptions: Record<string, ExceptionClass>;
+}
+
+/** Adds to `reached` all that a value of the types `roots` can hold. */
+function reach(module: DefinedModule, roots: readonly TypeRef[], reached: Reached): Reached {
+  const queue = roots.map((type) => ({ type, from: module }));
+  for (const { type, from } of queue) {
     if (typeof type === 'string') continue;
-    if ('list' in type) queue.push(type.list);
-    else if ('set' in type) queue.push(type.set);
-    else if ('map' in type) queue.push(...type.map);
-    else if (!(type.ref in reached)) {
-      const schema = (reached[type.ref] = find(types, type.ref));
-      if (schema.kind !== 'enum') for (const field of schema.fields) queue.push(field.type);
+    if ('list' in type) queue.push({ type: type.list, from });
+    else if ('set' in type) queue.push({ type: type.set, from });
+    else if ('map' in type) queue.push({ type: type.map[0], from }, { type: type.map[1], from });
+    else if (!(type.ref in reached.types)) {
+      const home = homeOf(from, 'types', type.ref);
+      const schema = (reached.types[type.ref] = home.schema.types[type.ref]!);
+      if (schema.kind === 'enum') continue;
+      if (schema.kind === 'exception') reached.exceptions[type.ref] = home.exceptions[type.ref]!;
+      for (const field of schema.fields) queue.push({ type: field.type, from: home });
     }
   }
   return reached;
 }
 
-function exceptionClass({ name, fields }: StructSchema, scope: TypeScope): ExceptionClass {
+function exceptionClass(
+  { name, fields }: StructSchema,
+  constant: (value: ConstantValue, type: TypeRef) => unknown,
+): ExceptionClass {
   class Exception extends Error {
     constructor(given: Record<string, unknown> = {}) {
       if (typeof given !== 'object') {
@@ -117,8 +125,7 @@ function exceptionClass({ name, fields }: StructSchema, scope: TypeScope): Excep
       }
       const values: Record<string, unknown> = {};
       for (const { name, key = name, type, default: fallback } of fields) {
-        const value =
-          given[key] ?? (fallback === undefined ? undefined : constantValue(fallback, type, scope));
+        const value = given[key] ?? (fallback === undefined ? undefined : constant(fallback, type));
         if (value !== undefined) values[key] = value;
       }
       // The stack's first line is fixed here, so the message cannot wait for the other fields.
