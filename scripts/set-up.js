@@ -34,7 +34,15 @@ function dependenciesAreInstalled() {
 
 if (!dependenciesAreInstalled()) {
   console.error('Installing dependencies and building. This happens once.');
-  npm('install', '--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
+  npm(
+    'install',
+    '--no-save',
+    '--include=dev',
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  );
 }
 // Incremental: it compiles only what has changed.
 npm('run', '--silent', 'build');
