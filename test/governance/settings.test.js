@@ -115,6 +115,12 @@ describe('settings', () => {
     );
   });
 
+  it('keeps every digit of a long JSON number, and takes repeated "//" keys', () => {
+    const text = '{"//": "a", "secretKey": 12345678901234567890123, "//": "b", "timeoutMs": 1e3}';
+    const { secretKey, timeoutMs } = read(text, 's.json');
+    assert.deepEqual([secretKey, timeoutMs], ['12345678901234567890123', 1000]);
+  });
+
   it("puts code over the environment, that over the file, and our keys over Spring's", () => {
     setEnv({ THRIFTKEEPER_APP: 'env', THRIFTKEEPER_ZONE: 'env', THRIFTKEEPER_LOG_LEVEL: 'info' });
     const file =

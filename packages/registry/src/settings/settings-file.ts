@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
+import { isSafeNumber, parse } from 'lossless-json';
 import { errorText } from '#interface';
 import { conditionalKeys, parseProperties } from './properties.js';
 import type { Source } from './read-layer.js';
@@ -36,12 +37,13 @@ function flatten(object: object, prefix = ''): [string, string][] {
 function parseJson(origin: string, text: string): Source['values'] {
   let value: unknown;
   try {
-    value = JSON.parse(text.trim() === '' ? '{}' : text);
-  } catch (error) {
-    // The parser may quote the text, which can hold a secret.
-    const why = errorText(error).replace(/, (\.\.\.)?".*/s, '');
-    // eslint-disable-next-line preserve-caught-error
-    throw new TypeError(`${origin}: it is not JSON: ${why}.`);
+    // Unlike JSON.parse, it rounds no long number, and its errors quote no secret.
+    value = parse(text.trim() === '' ? '{}' : text, null, {
+      parseNumber: (digits) => (isSafeNumber(digits) ? Number(digits) : digits),
+      onDuplicateKey: ({ newValue }) => newValue,
+    });
+  } catch (cause) {
+    throw new TypeError(`${origin}: it is not JSON: ${errorText(cause)}.`, { cause });
   }
   if (typeof value !== 'object' || value === null || Array.isArray(value)) {
     throw new TypeError(`${origin}: expected a JSON object.`);
