@@ -13,7 +13,7 @@ import {
 } from '../kit/index.js';
 import { labClient } from '../kit/lab.js';
 
-const SESSION_TIMEOUT_MS = 2000;
+export const SESSION_TIMEOUT_MS = 2000;
 
 /** A proxy in front of each member of the ensemble. */
 async function linksTo(ensemble) {
