@@ -1,7 +1,7 @@
 /** Readers of the values that people type after a flag. Each refuses with exit code 2. */
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { errorText, formatHostPort, optionRules, parseHostPort } from '#interface';
+import { errorText, formatHostPort, parseHostPort } from '#interface';
 import type { LayoutKind, LayoutOption, Quota, Split } from '#registry';
 
 /** Runs `read` on a flag's text, if it was given, and reports what it throws as wrong usage. */
@@ -40,7 +40,7 @@ export async function readVersionRange(text: string): Promise<string> {
 
 function readName(text: string): string {
   if (text === '') throw new Error('it is empty');
-  return checked(optionRules.name, text);
+  return text;
 }
 
 /** The flags that mean the same in every command that has them. */

@@ -1,16 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { z } from 'zod';
-import {
-  checkOptions,
-  defaultLogger,
-  errorText,
-  formatHostPort,
-  optionRules,
-  parseHostPort,
-  strictOptions,
-  type Logger,
-} from '#interface';
-import { acquireRegistry, registryRule, type Registry } from './connect-registry.js';
+import { checkOptions, errorText, formatHostPort, parseHostPort, strictOptions } from '#interface';
+import { accessRules, acquireRegistry, type AccessOptions } from './connect-registry.js';
 import type { RegistryLease } from './connection.js';
 import { watchInstances } from './instances/watch-instances.js';
 import { keepNode, type KeptNode } from './keep-node.js';
@@ -23,17 +14,13 @@ import { StoreError } from './store/store.js';
 /** Each name that was looked up holds a watch, so names must not come from untrusted input. */
 const MAX_NAMES = 10_000;
 
-export interface AddressBookOptions {
-  /** Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */
-  readonly registry?: string | Registry;
+export interface AddressBookOptions extends AccessOptions {
   /** The folder that holds one folder for each name, such as `/server`. */
   readonly path: string;
   /** How `getServiceAddress` picks. The default, `'random'`, keeps processes out of step. */
   readonly balancer?: 'random' | 'round-robin';
   /** Names to watch from the start, so that their first look-up is cached too. Default none. */
   readonly watch?: readonly string[];
-  /** Default: winston, on standard error. */
-  readonly logger?: Logger;
 }
 
 /** Called when an address joins or leaves the list of a name that is being watched. */
@@ -65,17 +52,16 @@ const nameRule = z
   });
 
 const bookRules = strictOptions({
-  registry: registryRule.optional(),
+  ...accessRules,
   path: folderRule,
   balancer: z.enum(['random', 'round-robin']).default('random'),
   watch: z.array(nameRule).max(MAX_NAMES).default([]),
-  logger: optionRules.logger.optional(),
 });
 
 /** Opens an address book on the `address` layout, which hand-written Spring services use too. */
 export async function openAddressBook(options: AddressBookOptions): Promise<AddressBook> {
   const checked = checkOptions('openAddressBook', bookRules, options);
-  const { registry, path, balancer, watch, logger = defaultLogger } = checked;
+  const { registry, path, balancer, watch, logger } = checked;
   const lease = await acquireRegistry(registry, { logger, allowOffline: true });
   const book = new Book(lease, { path, balancer, logger });
   try {
