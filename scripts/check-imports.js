@@ -6,22 +6,27 @@ import ts from 'typescript';
 /** A package may import only from the rows above its own. */
 const ROWS = [
   ['interface'],
+  ['support'],
   ['wire'],
   ['codegen'],
   ['apache'],
+  ['store'],
+  ['discovery'],
+  ['settings'],
+  ['governance'],
+  ['monitoring'],
   ['registry'],
   ['server', 'client', 'election'],
   ['telemetry'],
   ['console'],
   ['cli'],
 ];
+const rowOf = (name) => ROWS.findIndex((row) => row.includes(name));
 /** What a running service loads must not bring the tools with it. */
-const RUNTIME = ['registry', 'server', 'client', 'election'];
+const RUNTIME = ROWS.slice(rowOf('store'), rowOf('telemetry')).flat();
 const TOOLS = ['codegen', 'apache'];
 /** The one folder that imports the ZooKeeper client, and owns its workarounds. */
-const ZOOKEEPER_FOLDER = /^registry\/src\/(.+\/)?zookeeper\//;
-
-const rowOf = (name) => ROWS.findIndex((row) => row.includes(name));
+const ZOOKEEPER_FOLDER = /^store\/src\/zookeeper\//;
 
 function specifierOf(node) {
   if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node)) return node.moduleSpecifier;
@@ -67,7 +72,7 @@ function objection(file, specifier) {
       return `${owner} must load without ${target}`;
     }
   } else if (/^node-zookeeper-client(\/|$)/.test(specifier) && !ZOOKEEPER_FOLDER.test(file)) {
-    return "only the registry's zookeeper/ folder may use it";
+    return "only the store's zookeeper/ folder may use it";
   }
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { apacheService } from 'thriftkeeper/apache';
 import { loadIdl } from 'thriftkeeper/codegen';
 import { implement } from 'thriftkeeper/server';
-import { Introspection } from '#interface';
+import { Introspection } from '../../packages/interface/dist/internal.js';
 import { fromRoot, run, tempDir, THRIFT_COMPILER } from '../kit/index.js';
 import { COMPILERS, connect, generate, IDL, serve } from './generated.js';
 

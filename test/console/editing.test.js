@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { paths } from '../../packages/registry/dist/internal.js';
+import { paths } from '../../packages/store/dist/internal.js';
 import { LAB_POLICY, openConsole } from './fixture.js';
 
 describe('editing through the console', () => {

@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { openGovernance } from 'thriftkeeper/registry';
 import { startConsole } from '../../packages/console/dist/internal.js';
-import { acquireRegistry, paths } from '../../packages/registry/dist/internal.js';
+import { acquireRegistry, paths } from '../../packages/store/dist/internal.js';
 import { defer, recordingLogger, until } from '../kit/index.js';
 import { memoryRegistry } from '../kit/lab.js';
 

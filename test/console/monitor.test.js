@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { MAX_REPORT_BYTES } from '../../packages/registry/dist/internal.js';
+import { MAX_REPORT_BYTES } from '../../packages/monitoring/dist/internal.js';
 import { until } from '../kit/index.js';
 import { failureOf, labClient, serveLab } from '../kit/lab.js';
 import { openConsole } from './fixture.js';

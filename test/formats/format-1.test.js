@@ -4,8 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { listJobs } from 'thriftkeeper/election';
 import { connectRegistry, openCatalogue, openGovernance } from 'thriftkeeper/registry';
-import { acquireRegistry } from '#registry';
-import { Snapshot } from '../../packages/registry/dist/instances/snapshot.js';
+import { acquireRegistry } from '../../packages/store/dist/internal.js';
+import { Snapshot } from '../../packages/discovery/dist/instances/snapshot.js';
 import { defer, fromRoot, recordingLogger, sharedZooKeeper, tempDir, until } from '../kit/index.js';
 import { failureOf, labClient, serveLab } from '../kit/lab.js';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { histogramQuantile, parseMonitorReport, registerMonitor } from 'thriftkeeper/registry';
-import { Reporter } from '../../packages/registry/dist/internal.js';
+import { Reporter } from '../../packages/monitoring/dist/internal.js';
 import { defer, recordingLogger, until } from '../kit/index.js';
 import { failureOf, labClient, serveLab, tally } from '../kit/lab.js';
 import { governed, opened } from './fixtures.js';

@@ -1,7 +1,7 @@
 // Closes a store at each moment at which the client library would throw or leak.
 import { setTimeout as delay } from 'node:timers/promises';
-import { parseConnectString } from '../../packages/registry/dist/store/zookeeper/connect-string.js';
-import { ZooKeeperStore } from '../../packages/registry/dist/store/zookeeper/zookeeper-store.js';
+import { parseConnectString } from '../../packages/store/dist/zookeeper/connect-string.js';
+import { ZooKeeperStore } from '../../packages/store/dist/zookeeper/zookeeper-store.js';
 import { recordingLogger } from '../kit/recording-logger.js';
 
 const ensemble = parseConnectString(process.argv[2]);

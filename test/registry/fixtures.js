@@ -1,11 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import {
-  acquireRegistry,
-  connectRegistry,
-  instanceNodes,
-  keepNode,
-  watchInstances,
-} from '#registry';
+import { acquireRegistry, connectRegistry, keepNode } from '../../packages/store/dist/internal.js';
+import { instanceNodes, watchInstances } from '../../packages/discovery/dist/internal.js';
 import { defer, recordingLogger, sharedZooKeeper, until } from '../kit/index.js';
 
 export const PROVIDERS = '/thriftkeeper/groups/default/services/Calc/providers';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { providerNode } from '#registry';
+import { providerNode } from '../../packages/discovery/dist/internal.js';
 import { until } from '../kit/index.js';
 import {
   connect,

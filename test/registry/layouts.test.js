@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { instanceNodes, layoutRule, usualDialect } from '#registry';
+import { instanceNodes, layoutRule, usualDialect } from '../../packages/discovery/dist/internal.js';
 import { connect, connectThroughProxy, keep, memoryAddress, record, watch } from './fixtures.js';
 
 const CURATOR =

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { openAddressBook } from 'thriftkeeper/registry';
-import { acquireRegistry } from '#registry';
+import { acquireRegistry } from '../../packages/store/dist/internal.js';
 import { defer, sharedZooKeeper, tempDir, until } from '../kit/index.js';
 import { labClient, serveLab } from '../kit/lab.js';
 import { connect, connectThroughProxy, memoryAddress, register, watch } from './fixtures.js';

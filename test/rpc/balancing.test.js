@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
 import { withOptions } from 'thriftkeeper/client';
 import { stackOf } from '../../packages/client/dist/client.js';
-import { acquireRegistry } from '../../packages/registry/dist/internal.js';
+import { acquireRegistry } from '../../packages/store/dist/internal.js';
 import {
   defer,
   freePort,

@@ -8,7 +8,7 @@ describe('the check of imports', () => {
     const { code, stderr } = await check({
       'server/src/a/b.ts': `import '#wire'; import '../c.js'; // import '#client'`,
       'cli/src/template.ts': 'export const text = `import "thriftkeeper/server"`;',
-      'registry/src/store/zookeeper/session.ts': `import 'node-zookeeper-client';`,
+      'store/src/zookeeper/session.ts': `import 'node-zookeeper-client';`,
     });
     assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
   });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { checkOptions, isService, strictOptions, type Service } from '#interface';
+import { isService, type Service } from '#interface';
+import { checkOptions, strictOptions } from '#support';
 import { protocols, provideCodecs } from '#wire';
 import { GeneratedCodec } from './generated-codec.js';
 import { generatedMethods } from './generated-methods.js';

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { commands } from './commands/index.js';
-import { checkSharedFlags } from './flag-values.js';
+import { checkSharedFlags } from './flags/flag-values.js';
 
 const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
 
@@ -31,7 +31,7 @@ export async function main(args: readonly string[]): Promise<number> {
     return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    const { printFailure } = await import('./print-failure.js');
+    const { printFailure } = await import('./terminal/print-failure.js');
     printFailure(error);
     return 1;
   }

@@ -1,12 +1,6 @@
 import { z } from 'zod';
-import {
-  checkOptions,
-  isService,
-  MAX_TIMER_MS,
-  strictOptions,
-  type ClientOf,
-  type Service,
-} from '#interface';
+import { isService, type ClientOf, type Service } from '#interface';
+import { checkOptions, MAX_TIMER_MS, strictOptions } from '#support';
 import { mergeCallOptions, type CallOptions } from './call/call-options.js';
 import { MethodPlan } from './call/method-plan.js';
 import { clientSettings, type ClientOptions } from './options.js';

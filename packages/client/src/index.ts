@@ -1,5 +1,5 @@
 export { RpcError } from '#interface';
-export { loadSettings, type Settings, type SettingsOptions } from '#registry';
+export { loadSettings, type Settings, type SettingsOptions } from '#settings';
 export type { BalancedCall, Balancer, Candidate } from './balancers/balancer.js';
 export type { CallOptions } from './call/call-options.js';
 export { closeClient, getBalancedClient, withOptions, type CloseOptions } from './client.js';

@@ -1,6 +1,7 @@
 import type { ConnectionOptions } from 'node:tls';
 import validRange from 'semver/ranges/valid.js';
 import { z } from 'zod';
+import type { Interceptor, Logger, Service } from '#interface';
 import {
   checkOptions,
   defaultApp,
@@ -11,12 +12,10 @@ import {
   parseHostPort,
   strictOptions,
   type HostPort,
-  type Interceptor,
-  type Logger,
-  type Service,
-} from '#interface';
-import { layoutRule, registryRule, type LayoutOption, type Registry } from '#registry';
+} from '#support';
 import { messageLimitRules, type MessageLimits } from '#wire';
+import { registryRule, type Registry } from '#store';
+import { layoutRule, type LayoutOption } from '#discovery';
 import type { Balancer } from './balancers/balancer.js';
 import { BALANCERS, type BalancerName } from './balancers/built-in.js';
 

@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
-import { chainInterceptors, RpcError, within, type Call, type Invoke } from '#interface';
-import { Reporter } from '#registry';
+import { chainInterceptors, RpcError, type Call, type Invoke } from '#interface';
+import { within } from '#support';
 import { Header, isSampled, traceIdIn, type Failure } from '#wire';
+import { Reporter } from '#monitoring';
 import { metadataProblem, type CallOptions } from './call/call-options.js';
 import { cancel, followSignal, leaveSignal, signalsOf } from './call/cancellation.js';
 import { Deadlines } from './call/deadlines.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { didYouMean } from '#interface';
+import { didYouMean } from '#support';
 import { distinctName } from './check/js-names.js';
 import type { Problems } from './problems.js';
 import type { Document, Name } from './syntax/ast.js';

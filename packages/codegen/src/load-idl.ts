@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import { checkOptions, defineModule, strictOptions, type DefinedModule } from '#interface';
+import { defineModule, type DefinedModule } from '#interface';
+import { checkOptions, strictOptions } from '#support';
 import { compile, compileText, type Compilation } from './compile.js';
 import { moduleSchema, type Definition, type IdlModule } from './model.js';
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { errorText } from '#interface';
+import { errorText } from '#support';
 import { GENERATED_MARK } from './emit/module-source.js';
 
 export function isGenerated(file: string): boolean {

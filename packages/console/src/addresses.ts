@@ -1,4 +1,4 @@
-import { formatHostPort } from '#interface';
+import { formatHostPort } from '#support';
 import type { ConsoleSettings } from './options.js';
 
 export interface Addresses {

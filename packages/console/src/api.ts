@@ -1,10 +1,14 @@
 /** What the console's server answers and its page reads. Times are on the scale of `Date.now()`. */
 import type { ServiceSchema } from '#interface';
-import type { AppEntry, CallRecord, Consumer, Provider, Role, Versioned } from '#registry';
+import type { Versioned } from '#store';
+import type { AppEntry, Consumer, Provider } from '#discovery';
+import type { Role } from '#governance';
+import type { CallRecord } from '#monitoring';
 
 export type { FieldSchema, MethodSchema, ServiceSchema, TypeRef, TypeSchema } from '#interface';
+export type { Versioned } from '#store';
+export type { AppEntry } from '#discovery';
 export type {
-  AppEntry,
   AppPolicy,
   InstancePolicy,
   ReferencePolicy,
@@ -12,8 +16,7 @@ export type {
   ServicePolicy,
   Split,
   User,
-  Versioned,
-} from '#registry';
+} from '#governance';
 
 export interface Session {
   readonly hasUsers: boolean;

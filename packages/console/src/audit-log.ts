@@ -1,5 +1,5 @@
 import type { Logger } from '#interface';
-import { isStoreError, type Store } from '#registry';
+import { isStoreError, type Store } from '#store';
 import type { AuditEntry } from './api.js';
 
 /** The logger gets them all; the page shows this many. */

@@ -4,8 +4,8 @@ import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { z } from 'zod';
-import { errorText } from '#interface';
-import { ConflictError, InvalidDocumentError, isStoreError } from '#registry';
+import { errorText } from '#support';
+import { ConflictError, InvalidDocumentError, isStoreError } from '#store';
 import type { Env, Parts } from './parts.js';
 
 export function refuse(status: ContentfulStatusCode, message: string): never {

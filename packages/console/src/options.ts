@@ -1,5 +1,6 @@
 import type { ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
+import type { Logger } from '#interface';
 import {
   checkOptions,
   defaultLogger,
@@ -7,9 +8,9 @@ import {
   optionRules,
   parseHostPort,
   strictOptions,
-  type Logger,
-} from '#interface';
-import { folderRule, registryRule, type Registry } from '#registry';
+} from '#support';
+import { registryRule, type Registry } from '#store';
+import { folderRule } from '#discovery';
 
 export interface ConsoleOptions {
   /** An address or a connection. Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */

@@ -1,5 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
-import type { Catalogue, Governance, RegistryLease, User } from '#registry';
+import type { RegistryLease } from '#store';
+import type { Catalogue } from '#discovery';
+import type { Governance, User } from '#governance';
 import type { Logins } from './access/logins.js';
 import type { AuditLog } from './audit-log.js';
 import type { ConsoleSettings } from './options.js';

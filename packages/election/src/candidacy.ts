@@ -1,5 +1,6 @@
-import { errorText, within, type Logger } from '#interface';
-import { isStoreError, type Store, type Watch } from '#registry';
+import type { Logger } from '#interface';
+import { errorText, within } from '#support';
+import { isStoreError, type Store, type Watch } from '#store';
 import { LatchQueue, type Place } from './latch-queue.js';
 import { HEARTBEAT_SHARE, Lease, type Clock } from './lease.js';
 import { StepLoop } from './step-loop.js';

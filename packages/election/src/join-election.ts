@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
-import { checkOptions, strictOptions } from '#interface';
-import { acquireRegistry, childPath, encodeName, folderRule, type RegistryLease } from '#registry';
+import { checkOptions, strictOptions } from '#support';
+import { acquireRegistry, childPath, encodeName, type RegistryLease } from '#store';
+import { folderRule } from '#discovery';
 import { Candidacy, type CandidacyOptions } from './candidacy.js';
 import { readMaster, type Candidate } from './latch-queue.js';
 import {

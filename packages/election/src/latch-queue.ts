@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { childPath, isStoreError, nodeName, type Store, type StoreErrorCode } from '#registry';
+import { childPath, isStoreError, nodeName, type Store, type StoreErrorCode } from '#store';
 
 /** A process that stands in an election. */
 export interface Candidate {

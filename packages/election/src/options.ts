@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
-import { optionRules } from '#interface';
-import { accessRules, folderRule, paths, type AccessOptions } from '#registry';
+import { optionRules } from '#support';
+import { accessRules, paths, type AccessOptions } from '#store';
+import { folderRule } from '#discovery';
 
 export interface MemberOptions extends AccessOptions {
   /** How others see this process. Default `hostname:pid`, which leads a person to it. */

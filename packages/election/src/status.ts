@@ -1,4 +1,5 @@
-import { checkOptions, errorText, strictOptions, type Logger } from '#interface';
+import type { Logger } from '#interface';
+import { checkOptions, errorText, strictOptions } from '#support';
 import {
   accessRules,
   acquireRegistry,
@@ -8,7 +9,7 @@ import {
   paths,
   type AccessOptions,
   type Store,
-} from '#registry';
+} from '#store';
 import { candidatesPath, readJobRecord, type StoredRun } from './jobs/job-record.js';
 import { readCandidates, type Candidate } from './latch-queue.js';
 import { rootRules, type RootOptions } from './options.js';

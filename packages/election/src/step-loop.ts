@@ -1,4 +1,4 @@
-import { Backoff } from '#interface';
+import { Backoff } from '#support';
 
 const MIN_RETRY_MS = 20;
 const MAX_RETRY_MS = 1000;

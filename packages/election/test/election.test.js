@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { joinElection, listElections } from 'thriftkeeper/election';
-import { StoreError } from '#registry';
+import { StoreError } from '../../store/dist/internal.js';
 import { defer, until } from '../../../test/kit/index.js';
 import { Candidacy } from '../dist/candidacy.js';
 import { newTree } from './fixtures.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { connectRegistry } from 'thriftkeeper/registry';
-import { MemoryStore } from '#registry';
+import { MemoryStore } from '../../store/dist/internal.js';
 import { defer, recordingLogger } from '../../../test/kit/index.js';
 
 /** An empty tree. Each call of the result gives a session on it: `{ store, registry, logger }`. */

@@ -3,10 +3,10 @@ export {
   type AddressBook,
   type AddressBookOptions,
   type AddressListener,
-} from './address-book.js';
-export { connectRegistry, type Registry, type RegistryOptions } from './connect-registry.js';
-export type { LayoutKind, LayoutOption } from './layouts/layout-option.js';
-export type { AnnouncedInstance, Layout, LayoutFolder, LayoutInstance } from './layouts/layout.js';
+} from '#discovery';
+export { connectRegistry, type Registry, type RegistryOptions } from '#store';
+export type { LayoutKind, LayoutOption } from '#discovery';
+export type { AnnouncedInstance, Layout, LayoutFolder, LayoutInstance } from '#discovery';
 export {
   StoreError,
   type CreateOptions,
@@ -15,24 +15,24 @@ export {
   type StoreNode,
   type StoreState,
   type Watch,
-} from './store/store.js';
+} from '#store';
 
-export type { Consumer, Provider } from './catalogue/members.js';
+export type { Consumer, Provider } from '#discovery';
 export {
   openCatalogue,
   type AppEntry,
   type Catalogue,
   type CatalogueOptions,
   type ServiceEntry,
-} from './catalogue/open-catalogue.js';
+} from '#discovery';
 
-export type { AccessOptions } from './connect-registry.js';
-export { ConflictError, InvalidDocumentError, type EditOptions } from './documents/document.js';
-export type { Subscription } from './documents/follow-document.js';
-export type { StoredConfiguration } from './governance/configuration.js';
-export type { Editable, Versioned } from './governance/editable.js';
-export { openGovernance, type Governance } from './governance/open-governance.js';
-export type { Role, User, Users } from './governance/users.js';
+export type { AccessOptions } from '#store';
+export { ConflictError, InvalidDocumentError, type EditOptions } from '#store';
+export type { Subscription } from '#store';
+export type { StoredConfiguration } from '#settings';
+export type { Editable, Versioned } from '#store';
+export { openGovernance, type Governance } from '#governance';
+export type { Role, User, Users } from '#governance';
 export type {
   AppPolicy,
   AppPolicyChange,
@@ -43,20 +43,16 @@ export type {
   ServicePolicy,
   ServicePolicyChange,
   Split,
-} from './policy/policy-kinds.js';
+} from '#governance';
 
-export { histogramQuantile, type Histogram } from './monitors/histogram.js';
-export {
-  registerMonitor,
-  type MonitorOptions,
-  type MonitorRegistration,
-} from './monitors/register-monitor.js';
+export { histogramQuantile, type Histogram } from '#monitoring';
+export { registerMonitor, type MonitorOptions, type MonitorRegistration } from '#monitoring';
 export {
   parseMonitorReport,
   type CallRecord,
   type MethodStats,
   type MonitorReport,
-} from './monitors/report.js';
+} from '#monitoring';
 
-export { loadSettings, type Settings, type SettingsOptions } from './settings/load-settings.js';
-export { openConfiguration, type Configuration } from './settings/open-configuration.js';
+export { loadSettings, type Settings, type SettingsOptions } from '#settings';
+export { openConfiguration, type Configuration } from '#settings';

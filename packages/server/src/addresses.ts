@@ -1,4 +1,4 @@
-import { isLoopback } from '#interface';
+import { isLoopback } from '#support';
 import type { ServerSettings } from './options.js';
 
 export interface Hosts {

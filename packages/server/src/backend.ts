@@ -1,5 +1,7 @@
 import type { Socket } from 'node:net';
-import type { MonitorTarget, NodeSpec, ProviderRules } from '#registry';
+import type { NodeSpec } from '#store';
+import type { ProviderRules } from '#governance';
+import type { MonitorTarget } from '#monitoring';
 
 /** Who and where a server is, as its clients see it. */
 export interface Placement {

@@ -1,5 +1,5 @@
-import { defaultLogger } from '#interface';
-import { readConfiguredSettings, resolveSettings, type SettingValues } from '#registry';
+import { defaultLogger } from '#support';
+import { readConfiguredSettings, resolveSettings, type SettingValues } from '#settings';
 import type { BootstrapOptions } from './bootstrap.js';
 import { SETTINGS_VARIABLE, workerNumber } from './workers/messages.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkOptions, errorText, optionRules, strictOptions, within } from '#interface';
+import { checkOptions, errorText, optionRules, strictOptions, within } from '#support';
 import { applySettings } from './bootstrap-settings.js';
 import { Engine } from './engine/engine.js';
 import type { Implementation } from './implement.js';

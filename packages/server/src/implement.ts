@@ -1,15 +1,8 @@
 import validVersion from 'semver/functions/valid.js';
 import { z } from 'zod';
-import {
-  checkOptions,
-  isService,
-  nearest,
-  optionRules,
-  strictOptions,
-  type HandlersOf,
-  type Service,
-} from '#interface';
-import { layoutRule, type LayoutOption } from '#registry';
+import { isService, type HandlersOf, type Service } from '#interface';
+import { checkOptions, nearest, optionRules, strictOptions } from '#support';
+import { layoutRule, type LayoutOption } from '#discovery';
 
 export interface ImplementOptions {
   /** The name in the registry and for multiplexing. Default: the IDL's. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
-import { errorText, type Logger } from '#interface';
+import type { Logger } from '#interface';
+import { errorText } from '#support';
 
 const ADVICE: Partial<Record<string, string>> = {
   EADDRINUSE: 'the port is in use. Stop what holds it, or choose another; 0 takes any free one',

@@ -1,5 +1,6 @@
 import type { TlsOptions } from 'node:tls';
 import { z } from 'zod';
+import type { Interceptor, Logger, ServerCall } from '#interface';
 import {
   defaultApp,
   defaultLogger,
@@ -9,12 +10,9 @@ import {
   parseHostPort,
   strictOptions,
   type HostPort,
-  type Interceptor,
-  type Logger,
-  type ServerCall,
-} from '#interface';
-import { registryRule, type Registry } from '#registry';
+} from '#support';
 import { messageLimitRules, type MessageLimits } from '#wire';
+import { registryRule, type Registry } from '#store';
 import { isImplementation, type Implementation } from './implement.js';
 
 export interface ServerLimits extends MessageLimits {

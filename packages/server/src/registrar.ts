@@ -1,11 +1,7 @@
 import type { Logger } from '#interface';
-import {
-  keepNode,
-  watchMonitors,
-  watchProviderRules,
-  type NodeSpec,
-  type RegistryLease,
-} from '#registry';
+import { keepNode, type NodeSpec, type RegistryLease } from '#store';
+import { watchProviderRules } from '#governance';
+import { watchMonitors } from '#monitoring';
 import type { Backend } from './backend.js';
 import type { ServerSettings } from './options.js';
 

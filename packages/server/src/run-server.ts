@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { AddressInfo, Server as Listener } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatHostPort, isLoopback, within } from '#interface';
-import { acquireRegistry, type NodeSpec } from '#registry';
+import { formatHostPort, isLoopback, within } from '#support';
+import { acquireRegistry, type NodeSpec } from '#store';
 import { chooseHosts } from './addresses.js';
 import type { Backend } from './backend.js';
 import { listen } from './listen.js';

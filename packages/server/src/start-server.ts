@@ -1,4 +1,4 @@
-import { checkOptions, strictOptions } from '#interface';
+import { checkOptions, strictOptions } from '#support';
 import { Engine } from './engine/engine.js';
 import { servicesRule, settingRules, type ServerOptions } from './options.js';
 import { runServer, type Server } from './run-server.js';

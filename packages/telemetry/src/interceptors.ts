@@ -13,14 +13,8 @@ import {
   type TracerProvider,
 } from '@opentelemetry/api';
 import { z } from 'zod';
-import {
-  checkOptions,
-  RpcError,
-  strictOptions,
-  type Call,
-  type Interceptor,
-  type ServerCall,
-} from '#interface';
+import { RpcError, type Call, type Interceptor, type ServerCall } from '#interface';
+import { checkOptions, strictOptions } from '#support';
 
 export interface TelemetryOptions {
   /** Default: the one that the SDK registers. */

@@ -1,4 +1,5 @@
-import { errorText, type FieldSchema, type ServiceSchema, type TypeRef } from '#interface';
+import type { FieldSchema, ServiceSchema, TypeRef } from '#interface';
+import { errorText } from '#support';
 import {
   asBool,
   asDouble,

@@ -1,11 +1,6 @@
 import { z } from 'zod';
-import {
-  errorText,
-  SCHEMA_FORMAT,
-  type FieldSchema,
-  type ServiceSchema,
-  type TypeRef,
-} from '#interface';
+import { SCHEMA_FORMAT, type FieldSchema, type ServiceSchema, type TypeRef } from '#interface';
+import { errorText } from '#support';
 import { checkDefaults } from './check-defaults.js';
 import { BASE_TYPES } from './compiler/base-types.js';
 import { invalid } from './wire-error.js';

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { errorText } from '#interface';
+import { errorText } from '#support';
 
 export type WireErrorCode = 'INVALID_DATA' | 'TOO_LARGE';
 

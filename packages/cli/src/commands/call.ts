@@ -1,14 +1,15 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { errorText, RpcError, type Interceptor, type Metadata, type Service } from '#interface';
-import { examples } from '../help-examples.js';
-import { plain, printJson } from '../output.js';
-import { readStandardInput } from '../standard-input.js';
+import { RpcError, type Interceptor, type Metadata, type Service } from '#interface';
+import { errorText } from '#support';
+import { examples } from '../terminal/help-examples.js';
+import { plain, printJson } from '../terminal/output.js';
+import { readStandardInput } from '../terminal/standard-input.js';
 import {
   addTargetOptions,
   clientOptionsOf,
   findService,
   type TargetFlags,
-} from '../target-flags.js';
+} from '../target/target-flags.js';
 
 interface Flags extends TargetFlags {
   readonly json?: boolean;

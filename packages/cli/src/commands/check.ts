@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { examples } from '../help-examples.js';
-import { includeOption } from '../include-option.js';
+import { examples } from '../terminal/help-examples.js';
+import { includeOption } from '../flags/include-option.js';
 
 interface Flags {
   readonly include?: string[];

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { parseLines, stringify, Pair } from 'dot-properties';
-import type { Editable, StoredConfiguration, Versioned } from '#registry';
-import { EditableCommands, revisionOption, type EditFlags } from '../editable-commands.js';
-import { examples } from '../help-examples.js';
-import { plain } from '../output.js';
-import { readStandardInput } from '../standard-input.js';
+import type { Editable, Versioned } from '#store';
+import type { StoredConfiguration } from '#settings';
+import { EditableCommands, revisionOption, type EditFlags } from './editable-commands.js';
+import { examples } from '../terminal/help-examples.js';
+import { plain } from '../terminal/output.js';
+import { readStandardInput } from '../terminal/standard-input.js';
 
 type Configuration = Editable<StoredConfiguration, string>;
 
@@ -54,7 +55,7 @@ async function set(
     command.error('error: give either key=value pairs or --file.');
   }
   if (file !== undefined) {
-    const { readSettingsText } = await import('#registry');
+    const { readSettingsText } = await import('#settings');
     const text = file === '-' ? await readStandardInput() : readSettingsText(file);
     // What a failed command before a pipe leaves.
     if (text.trim() === '') {
@@ -76,7 +77,7 @@ async function changeKeys(
   changes: ReadonlyMap<string, string | undefined>,
   command: Command,
 ): Promise<Versioned<StoredConfiguration>> {
-  const { ConflictError } = await import('#registry');
+  const { ConflictError } = await import('#store');
   const given = command.opts<EditFlags>().revision;
   for (;;) {
     const { value, revision } = await configuration.read();

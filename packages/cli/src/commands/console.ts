@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { examples } from '../help-examples.js';
-import { parsePort } from '../parse-port.js';
-import { registryOption, settingsOf, type RegistryFlags } from '../registry-flags.js';
-import { addTlsOptions, tlsOf, type TlsFlags } from '../tls-flags.js';
+import { examples } from '../terminal/help-examples.js';
+import { parsePort } from '../flags/parse-port.js';
+import { registryOption, settingsOf, type RegistryFlags } from '../flags/registry-flags.js';
+import { addTlsOptions, tlsOf, type TlsFlags } from '../flags/tls-flags.js';
 
 const DEFAULT_PORT = 7070;
 

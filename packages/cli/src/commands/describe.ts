@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
-import { examples } from '../help-examples.js';
-import { jsonOption, plain, printJson } from '../output.js';
+import { examples } from '../terminal/help-examples.js';
+import { jsonOption, plain, printJson } from '../terminal/output.js';
 import {
   addTargetOptions,
   clientOptionsOf,
   findService,
   servicesInIdl,
   type TargetFlags,
-} from '../target-flags.js';
+} from '../target/target-flags.js';
 
 export function describe(program: Command): void {
   const command = program
@@ -36,8 +36,8 @@ async function run(
   command: Command,
 ): Promise<void> {
   const { findMethod, listServicesAt } = await import('#client');
-  const { isStoreError } = await import('#registry');
-  const { onlyMethod, schemaText } = await import('../schema-text.js');
+  const { isStoreError } = await import('#store');
+  const { onlyMethod, schemaText } = await import('../terminal/schema-text.js');
   const options = await clientOptionsOf(flags, command);
   if (target === undefined) {
     const { idl, address } = flags;

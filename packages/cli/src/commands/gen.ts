@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { examples } from '../help-examples.js';
-import { includeOption } from '../include-option.js';
+import { examples } from '../terminal/help-examples.js';
+import { includeOption } from '../flags/include-option.js';
 
 interface Flags {
   readonly out: string;
@@ -31,7 +31,7 @@ export function gen(program: Command): void {
 
 async function run(inputs: string[], { out, include, js, watch }: Flags): Promise<void> {
   const { generate, watchIdl } = await import('#codegen');
-  const { printFailure } = await import('../print-failure.js');
+  const { printFailure } = await import('../terminal/print-failure.js');
   const build = (system?: Parameters<typeof generate>[1]): void => {
     const { changed, warnings } = generate({ inputs, out, includeDirs: include, js }, system);
     for (const warning of warnings) console.error(`${warning}\n`);

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { examples } from '../help-examples.js';
+import { examples } from '../terminal/help-examples.js';
 
 export function init(program: Command): void {
   program

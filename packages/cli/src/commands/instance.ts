@@ -1,16 +1,16 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { ServicePolicyChange } from '#registry';
-import { withCatalogue } from '../find-service.js';
-import { flagValue, readAddress } from '../flag-values.js';
-import { examples } from '../help-examples.js';
-import { jsonOption, plain, printJson } from '../output.js';
+import type { ServicePolicyChange } from '#governance';
+import { withCatalogue } from '../target/find-service.js';
+import { flagValue, readAddress } from '../flags/flag-values.js';
+import { examples } from '../terminal/help-examples.js';
+import { jsonOption, plain, printJson } from '../terminal/output.js';
 import {
   commandLogger,
   groupOption,
   registryOption,
   withGovernance,
   type RegistryFlags,
-} from '../registry-flags.js';
+} from '../flags/registry-flags.js';
 
 type Change = NonNullable<ServicePolicyChange['instances']>[string];
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { examples } from '../help-examples.js';
-import { jsonOption } from '../output.js';
-import { groupOption, registryOption } from '../registry-flags.js';
-import { addTlsOptions } from '../tls-flags.js';
+import { examples } from '../terminal/help-examples.js';
+import { jsonOption } from '../terminal/output.js';
+import { groupOption, registryOption } from '../flags/registry-flags.js';
+import { addTlsOptions } from '../flags/tls-flags.js';
 import type { ListFlags } from '../listing/overview.js';
 
 export function ls(program: Command): void {

@@ -1,12 +1,13 @@
 import { Option, type Command } from 'commander';
-import type { AppPolicy, Editable, ReferencePolicy, ServicePolicy, Versioned } from '#registry';
-import { EditableCommands, revisionOption, type EditFlags } from '../editable-commands.js';
-import { whyAbsent } from '../find-service.js';
-import { flagValue, readDuration, readQuota, readSplit } from '../flag-values.js';
-import { examples } from '../help-examples.js';
-import { printTable, type Cell } from '../output.js';
-import { commandLogger } from '../registry-flags.js';
-import { secretOf } from '../standard-input.js';
+import type { Editable, Versioned } from '#store';
+import type { AppPolicy, ReferencePolicy, ServicePolicy } from '#governance';
+import { EditableCommands, revisionOption, type EditFlags } from './editable-commands.js';
+import { whyAbsent } from '../target/find-service.js';
+import { flagValue, readDuration, readQuota, readSplit } from '../flags/flag-values.js';
+import { examples } from '../terminal/help-examples.js';
+import { printTable, type Cell } from '../terminal/output.js';
+import { commandLogger } from '../flags/registry-flags.js';
+import { secretOf } from '../terminal/standard-input.js';
 
 type Policy = Partial<ServicePolicy & AppPolicy & ReferencePolicy>;
 type Kind = 'service' | 'application' | 'reference';

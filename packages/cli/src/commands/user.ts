@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
-import type { Role, User, Users } from '#registry';
-import { examples } from '../help-examples.js';
-import { jsonOption, printJson, printTable } from '../output.js';
-import { registryOption, withGovernance, type RegistryFlags } from '../registry-flags.js';
-import { secretOf } from '../standard-input.js';
+import type { Role, User, Users } from '#governance';
+import { examples } from '../terminal/help-examples.js';
+import { jsonOption, printJson, printTable } from '../terminal/output.js';
+import { registryOption, withGovernance, type RegistryFlags } from '../flags/registry-flags.js';
+import { secretOf } from '../terminal/standard-input.js';
 
 interface Flags extends RegistryFlags {
   readonly json?: boolean;

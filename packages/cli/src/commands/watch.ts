@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { Consumer, Provider } from '#registry';
-import { withCatalogue } from '../find-service.js';
-import { examples } from '../help-examples.js';
-import { interrupted } from '../interrupted.js';
-import { plain, printJson } from '../output.js';
-import { groupOption, registryOption, type RegistryFlags } from '../registry-flags.js';
+import type { Consumer, Provider } from '#discovery';
+import { withCatalogue } from '../target/find-service.js';
+import { examples } from '../terminal/help-examples.js';
+import { interrupted } from '../terminal/interrupted.js';
+import { plain, printJson } from '../terminal/output.js';
+import { groupOption, registryOption, type RegistryFlags } from '../flags/registry-flags.js';
 
 export function watch(program: Command): void {
   program

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { examples } from '../help-examples.js';
-import { parsePort } from '../parse-port.js';
+import { examples } from '../terminal/help-examples.js';
+import { parsePort } from '../flags/parse-port.js';
 
 const DEFAULT_PORT = 2181;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

@@ -1,8 +1,8 @@
 import { listElections, listJobs } from '#election';
-import { withCatalogue } from '../find-service.js';
-import { printJson, printTable, type Cell } from '../output.js';
-import { commandLogger, settingsOf, type RegistryFlags } from '../registry-flags.js';
-import type { TlsFlags } from '../tls-flags.js';
+import { withCatalogue } from '../target/find-service.js';
+import { printJson, printTable, type Cell } from '../terminal/output.js';
+import { commandLogger, settingsOf, type RegistryFlags } from '../flags/registry-flags.js';
+import type { TlsFlags } from '../flags/tls-flags.js';
 
 export interface ListFlags extends RegistryFlags, TlsFlags {
   readonly json?: boolean;

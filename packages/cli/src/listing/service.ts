@@ -1,17 +1,13 @@
 import pLimit from 'p-limit';
+import { errorText } from '#support';
+import { acquireRegistry, readDocument } from '#store';
+import type { ServiceEntry } from '#discovery';
+import { routingDocument, type InstancePolicy } from '#governance';
 import { checkHealth, type ClientOptions } from '#client';
-import { errorText } from '#interface';
-import {
-  acquireRegistry,
-  readDocument,
-  routingDocument,
-  type InstancePolicy,
-  type ServiceEntry,
-} from '#registry';
-import { notFound, withCatalogue } from '../find-service.js';
-import { plain, printJson } from '../output.js';
-import { commandLogger, registryOf } from '../registry-flags.js';
-import { tlsOf } from '../tls-flags.js';
+import { notFound, withCatalogue } from '../target/find-service.js';
+import { plain, printJson } from '../terminal/output.js';
+import { commandLogger, registryOf } from '../flags/registry-flags.js';
+import { tlsOf } from '../flags/tls-flags.js';
 import { printSection, type ListFlags } from './overview.js';
 
 const HEALTH_TIMEOUT_MS = 2000;

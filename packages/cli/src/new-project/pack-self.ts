@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { errorText } from '#interface';
+import { errorText } from '#support';
 
 const PACKAGE_ROOT = join(import.meta.dirname, '../../../..');
 

@@ -1,4 +1,5 @@
-import { didYouMean, MAX_TIMER_MS, type Context, type Metadata } from '#interface';
+import type { Context, Metadata } from '#interface';
+import { didYouMean, MAX_TIMER_MS } from '#support';
 import { RESERVED_PREFIX } from '#wire';
 
 /** What `withOptions` sets for the calls of one view of a client. */

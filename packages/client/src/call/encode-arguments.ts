@@ -1,4 +1,4 @@
-import { errorText } from '#interface';
+import { errorText } from '#support';
 import { WireError, Writer, type Failure, type MessageLimits } from '#wire';
 import type { PendingCall } from './pending-call.js';
 

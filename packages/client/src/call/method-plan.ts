@@ -1,6 +1,6 @@
 import type { MethodSchema, Service } from '#interface';
-import type { Reporter } from '#registry';
 import { methodCodec, type MethodCodec } from '#wire';
+import type { Reporter } from '#monitoring';
 import type { ClientSettings } from '../options.js';
 
 /** All that a call of one method needs, worked out once for each client. */

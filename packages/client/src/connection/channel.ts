@@ -1,4 +1,4 @@
-import { errorText } from '#interface';
+import { errorText } from '#support';
 import { CallQueue } from '#wire';
 import type { Holder, PendingCall } from '../call/pending-call.js';
 import { ConnectionPool } from './connection-pool.js';

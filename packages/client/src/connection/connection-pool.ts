@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createPool, type Pool } from 'generic-pool';
-import { Backoff } from '#interface';
+import { Backoff } from '#support';
 import { Connection, type ConnectionListener, type Target } from './connection.js';
 
 /** The longest that an idle connection outlives its time. */

@@ -1,6 +1,5 @@
 import type { Socket } from 'node:net';
-import { errorText } from '#interface';
-import type { Instance } from '#registry';
+import { errorText } from '#support';
 import {
   CallTable,
   EXTENSIONS_VERSION,
@@ -19,6 +18,7 @@ import {
   type HeaderEntries,
   type MessageHead,
 } from '#wire';
+import type { Instance } from '#discovery';
 import type { Holder, PendingCall } from '../call/pending-call.js';
 import type { ClientSettings } from '../options.js';
 import type { Dialect } from './dialect.js';

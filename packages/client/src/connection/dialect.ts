@@ -1,5 +1,5 @@
-import { usualDialect, type Instance } from '#registry';
 import type { ProtocolName, TransportName } from '#wire';
+import { usualDialect, type Instance } from '#discovery';
 import type { ClientSettings } from '../options.js';
 
 export interface Dialect {

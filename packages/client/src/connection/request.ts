@@ -1,4 +1,4 @@
-import { errorText } from '#interface';
+import { errorText } from '#support';
 import {
   beginFrame,
   beginHeaderFrame,

@@ -1,6 +1,6 @@
 import { connect as connectPlain, isIP, type Socket } from 'node:net';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
-import type { HostPort } from '#interface';
+import type { HostPort } from '#support';
 
 /** Notices a host that vanished while its connection was idle. */
 const KEEP_ALIVE_MS = 30_000;

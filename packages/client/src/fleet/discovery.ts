@@ -1,12 +1,8 @@
-import { formatHostPort } from '#interface';
-import {
-  acquireRegistry,
-  registerConsumer,
-  watchConsumerRules,
-  watchInstances,
-  watchMonitors,
-  type Reporter,
-} from '#registry';
+import { formatHostPort } from '#support';
+import { acquireRegistry } from '#store';
+import { registerConsumer, watchInstances } from '#discovery';
+import { watchConsumerRules } from '#governance';
+import { watchMonitors, type Reporter } from '#monitoring';
 import type { ClientSettings } from '../options.js';
 import type { Router } from './router.js';
 

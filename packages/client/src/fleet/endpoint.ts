@@ -1,6 +1,6 @@
-import { Backoff, formatHostPort } from '#interface';
-import type { Instance } from '#registry';
+import { Backoff, formatHostPort } from '#support';
 import type { Failure } from '#wire';
+import type { Instance } from '#discovery';
 import { PeakEwma } from '../balancers/peak-ewma.js';
 import type { PendingCall } from '../call/pending-call.js';
 import { Channel, type ChannelListener } from '../connection/channel.js';

@@ -1,5 +1,5 @@
-import { formatHostPort } from '#interface';
-import type { Instance } from '#registry';
+import { formatHostPort } from '#support';
+import type { Instance } from '#discovery';
 import type { PendingCall } from '../call/pending-call.js';
 import { Heartbeat } from '../connection/heartbeat.js';
 import type { ClientSettings } from '../options.js';

@@ -1,5 +1,5 @@
-import type { ConsumerRules } from '#registry';
 import type { Failure } from '#wire';
+import type { ConsumerRules } from '#governance';
 import type { ClientSettings } from '../options.js';
 import type { Endpoint } from './endpoint.js';
 import { inRange } from './rotation.js';

@@ -1,5 +1,5 @@
 import satisfies from 'semver/functions/satisfies.js';
-import type { ConsumerRules } from '#registry';
+import type { ConsumerRules } from '#governance';
 import type { BalancedCall, Candidate } from '../balancers/balancer.js';
 import { hashText } from '../balancers/consistent-hash.js';
 import { weightedChoice } from '../balancers/weighted-choice.js';

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { errorText, type ErrorCode } from '#interface';
-import type { ConsumerRules } from '#registry';
+import type { ErrorCode } from '#interface';
+import { errorText } from '#support';
 import { EXTENSIONS_VERSION, Header, type Failure } from '#wire';
+import type { ConsumerRules } from '#governance';
 import type { Holder, PendingCall } from '../call/pending-call.js';
 import { RequestHeaders } from '../call/request-headers.js';
 import type { ClientSettings } from '../options.js';

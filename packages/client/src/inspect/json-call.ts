@@ -1,4 +1,5 @@
-import { didYouMean, RpcError, type MethodSchema, type Service } from '#interface';
+import { RpcError, type MethodSchema, type Service } from '#interface';
+import { didYouMean } from '#support';
 import { argumentsFromJson, exceptionClassOf, toJson, type Json } from '#wire';
 import type { ClientOptions } from '../options.js';
 import { withClient } from './reflection.js';

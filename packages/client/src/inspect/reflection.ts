@@ -1,11 +1,11 @@
 import {
-  errorText,
   Introspection,
   RpcError,
   type Health,
   type IntrospectionClient,
   type Service,
 } from '#interface';
+import { errorText } from '#support';
 import { checkSchema } from '#wire';
 import { closeClient, getBalancedClient } from '../client.js';
 import type { ClientOptions } from '../options.js';

@@ -1,4 +1,5 @@
-import { didYouMean, type BaseType, type ConstantValue, type TypeRef } from '#interface';
+import type { BaseType, ConstantValue, TypeRef } from '#interface';
+import { didYouMean } from '#support';
 import type { Problems } from '../problems.js';
 import {
   MAX_NESTING,

@@ -1,4 +1,4 @@
-import { didYouMean } from '#interface';
+import { didYouMean } from '#support';
 import type { IdlFile } from '../idl-files.js';
 import type { Problems } from '../problems.js';
 import type { DefinitionNode, Name } from '../syntax/ast.js';

@@ -1,4 +1,4 @@
-import { didYouMean } from '#interface';
+import { didYouMean } from '#support';
 import type { Problems, Source } from '../problems.js';
 import type {
   DefinitionNode,

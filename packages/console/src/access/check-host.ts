@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
-import { isLoopback } from '#interface';
+import { isLoopback } from '#support';
 import { refuse } from '../failures.js';
 import type { Parts } from '../parts.js';
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { User } from '#registry';
+import type { User } from '#governance';
 
 /** One shift on call. */
 export const LOGIN_MS = 12 * 60 * 60 * 1000;

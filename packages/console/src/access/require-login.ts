@@ -1,6 +1,6 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie } from 'hono/cookie';
-import { ROLES, type Role, type User } from '#registry';
+import { ROLES, type Role, type User } from '#governance';
 import { refuse } from '../failures.js';
 import type { Env, Parts } from '../parts.js';
 

@@ -1,6 +1,6 @@
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
-import { ConflictError, InvalidDocumentError, type Editable } from '#registry';
+import { ConflictError, InvalidDocumentError, type Editable } from '#store';
 import { checkRole, requireRole } from '../access/require-login.js';
 import type { Stored } from '../api.js';
 import { bodyOf, checkingInput, queryOf, refuse } from '../failures.js';

@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { callWithJson, checkHealth, reflectService, type ClientOptions } from '#client';
 import { RpcError, type Logger, type Service } from '#interface';
-import type { Provider } from '#registry';
 import { WireError } from '#wire';
+import type { Provider } from '#discovery';
+import { callWithJson, checkHealth, reflectService, type ClientOptions } from '#client';
 import { requireRole } from '../access/require-login.js';
 import type { CallFailure, CallOutcome, Described, InstanceHealth } from '../api.js';
 import { bodyOf, refuse } from '../failures.js';

@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
-import { MAX_REPORT_BYTES, parseMonitorReport } from '#registry';
+import { MAX_REPORT_BYTES, parseMonitorReport } from '#monitoring';
 import { checkingInput, jsonOf, limitBody, refuse } from '../failures.js';
 import type { Parts } from '../parts.js';
 

@@ -1,6 +1,6 @@
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
-import { ROLES } from '#registry';
+import { ROLES } from '#governance';
 import { requireRole } from '../access/require-login.js';
 import type { AuditEntry } from '../api.js';
 import { bodyOf, checkingInput, refuse } from '../failures.js';

@@ -1,4 +1,4 @@
-import type { MonitorReport } from '#registry';
+import type { MonitorReport } from '#monitoring';
 import type { CallEnd, CallRow } from '../api.js';
 
 export const MAX_RECORDS = 10_000;

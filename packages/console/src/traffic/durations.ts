@@ -1,4 +1,4 @@
-import { BUCKET_COUNT, FIRST_BUCKET, histogramQuantile, type Histogram } from '#registry';
+import { BUCKET_COUNT, FIRST_BUCKET, histogramQuantile, type Histogram } from '#monitoring';
 
 /** A histogram of a fixed size, so that adding a report allocates nothing. */
 export class Durations {

@@ -1,4 +1,4 @@
-import type { MethodStats } from '#registry';
+import type { MethodStats } from '#monitoring';
 import { Durations } from './durations.js';
 
 export interface Step {

@@ -1,5 +1,5 @@
 import { isErrorCode } from '#interface';
-import type { MethodStats } from '#registry';
+import type { MethodStats } from '#monitoring';
 import type { Figures } from '../api.js';
 import { Durations } from './durations.js';
 

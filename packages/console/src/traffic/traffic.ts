@@ -1,4 +1,4 @@
-import type { MonitorReport } from '#registry';
+import type { MonitorReport } from '#monitoring';
 import type { Chart, End, Figures, Range } from '../api.js';
 import { History, type Step } from './history.js';
 import { LastMinute } from './last-minute.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { errorText } from '#interface';
-import { NODE_FORMAT, paths, readJson, type Store } from '#registry';
+import { errorText } from '#support';
+import { NODE_FORMAT, paths, readJson, type Store } from '#store';
 
 const time = z.int().min(0).max(8.64e15);
 

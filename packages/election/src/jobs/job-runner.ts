@@ -1,5 +1,6 @@
-import { errorText, within, type Logger } from '#interface';
-import { isStoreError, NODE_FORMAT, type Store } from '#registry';
+import type { Logger } from '#interface';
+import { errorText, within } from '#support';
+import { isStoreError, NODE_FORMAT, type Store } from '#store';
 import { Candidacy } from '../candidacy.js';
 import type { Clock } from '../lease.js';
 import { StepLoop } from '../step-loop.js';

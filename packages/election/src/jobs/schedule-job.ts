@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { checkOptions, errorText, optionRules, strictOptions } from '#interface';
-import { acquireRegistry } from '#registry';
+import { checkOptions, errorText, optionRules, strictOptions } from '#support';
+import { acquireRegistry } from '#store';
 import { memberRules, nameRule, type MemberOptions } from '../options.js';
 import { JobRunner, type JobContext } from './job-runner.js';
 import { Schedule } from './schedule.js';

@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { errorText } from '#interface';
+import { errorText } from '#support';
 
 /** The ticks of a cron expression in a time zone. Times are ms since 1970. */
 export class Schedule {

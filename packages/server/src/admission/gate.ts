@@ -1,7 +1,7 @@
 import satisfies from 'semver/functions/satisfies.js';
 import type { Logger } from '#interface';
-import { keyMatches, type ProviderRules } from '#registry';
 import type { Failure } from '#wire';
+import { keyMatches, type ProviderRules } from '#governance';
 import type { IncomingCall } from '../engine/incoming-call.js';
 import { sameLimit, type Quota, type QuotaLimit } from './quota.js';
 import { Verdicts } from './verdicts.js';

@@ -1,4 +1,4 @@
-import type { ProviderRules } from '#registry';
+import type { ProviderRules } from '#governance';
 
 export type QuotaLimit = NonNullable<ProviderRules['quota']>;
 

@@ -1,4 +1,4 @@
-import { MAX_TIMER_MS } from '#interface';
+import { MAX_TIMER_MS } from '#support';
 import { Header, numberIn, type HeaderEntries } from '#wire';
 
 /** What a request's THeader says. Requests with the same header share one of these. */

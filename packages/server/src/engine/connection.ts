@@ -1,7 +1,7 @@
 import type { X509Certificate } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import { errorText, formatHostPort } from '#interface';
+import { errorText, formatHostPort } from '#support';
 import {
   FrameReader,
   Header,

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { createServer as createTlsServer, type Server as TlsServer } from 'node:tls';
-import { errorText } from '#interface';
+import { errorText } from '#support';
 import type { HeaderEntries } from '#wire';
 import { Connection, type ConnectionOwner } from './connection.js';
 import type { Dispatcher } from './dispatcher.js';

@@ -1,6 +1,7 @@
-import { errorText, formatHostPort, type Invoke } from '#interface';
-import type { Reporter } from '#registry';
+import type { Invoke } from '#interface';
+import { errorText, formatHostPort } from '#support';
 import { isSampled, WireError, type Failure, type Reader } from '#wire';
+import type { Reporter } from '#monitoring';
 import { Scheduler } from '../admission/scheduler.js';
 import type { ServerSettings } from '../options.js';
 import type { IncomingCall } from './incoming-call.js';

@@ -1,13 +1,10 @@
 import type { Socket } from 'node:net';
-import { formatHostPort, within } from '#interface';
-import {
-  instanceNodes,
-  Reporter,
-  type MonitorTarget,
-  type NodeSpec,
-  type ProviderRules,
-} from '#registry';
+import { formatHostPort, within } from '#support';
 import { EXTENSIONS_VERSION, Header } from '#wire';
+import type { NodeSpec } from '#store';
+import { instanceNodes } from '#discovery';
+import type { ProviderRules } from '#governance';
+import { Reporter, type MonitorTarget } from '#monitoring';
 import { Gate, type MakeQuota } from '../admission/gate.js';
 import { WindowQuota } from '../admission/quota.js';
 import type { Backend, Placement } from '../backend.js';

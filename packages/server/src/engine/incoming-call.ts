@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { MAX_TIMER_MS, RpcError, type ErrorCode } from '#interface';
+import { RpcError, type ErrorCode } from '#interface';
+import { MAX_TIMER_MS } from '#support';
 import { traceIdIn, type Failure, type MessageHead, type Protocol, type QueuePlace } from '#wire';
 import { CallContext } from './call-context.js';
 import type { Caller } from './caller.js';

@@ -1,4 +1,5 @@
-import { didYouMean, Introspection, RpcError } from '#interface';
+import { Introspection, RpcError } from '#interface';
+import { didYouMean } from '#support';
 import type { Gate } from '../admission/gate.js';
 import { implement, type Implementation } from '../implement.js';
 import { CallContext } from './call-context.js';

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
-import { errorText, RpcError, type Logger } from '#interface';
+import { RpcError, type Logger } from '#interface';
+import { errorText } from '#support';
 import {
   beginFrame,
   beginHeaderFrame,

@@ -1,6 +1,5 @@
 import {
   chainInterceptors,
-  didYouMean,
   type Context,
   type Interceptor,
   type Invoke,
@@ -8,8 +7,9 @@ import {
   type MethodSchema,
   type ServerCall,
 } from '#interface';
-import type { Reporter } from '#registry';
+import { didYouMean } from '#support';
 import { methodCodec, type MethodCodec, type ProtocolName } from '#wire';
+import type { Reporter } from '#monitoring';
 import type { Gate } from '../admission/gate.js';
 import type { Implementation } from '../implement.js';
 

@@ -1,7 +1,7 @@
 /** How a parent and its workers talk: each calls the other's methods over the IPC channel. */
 import cluster from 'node:cluster';
 import type { Socket } from 'node:net';
-import { errorText } from '#interface';
+import { errorText } from '#support';
 import type { Grant } from '../admission/quota.js';
 import type { Backend } from '../backend.js';
 

@@ -1,7 +1,9 @@
 import cluster from 'node:cluster';
 import type { Socket } from 'node:net';
-import { Backoff, errorText, within } from '#interface';
-import type { MonitorTarget, NodeSpec, ProviderRules } from '#registry';
+import { Backoff, errorText, within } from '#support';
+import type { NodeSpec } from '#store';
+import type { ProviderRules } from '#governance';
+import type { MonitorTarget } from '#monitoring';
 import { sameLimit, WindowQuota } from '../admission/quota.js';
 import type { Backend, Placement } from '../backend.js';
 import type { ServerSettings } from '../options.js';

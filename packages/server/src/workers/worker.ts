@@ -1,4 +1,4 @@
-import { errorText } from '#interface';
+import { errorText } from '#support';
 import { Engine, type LoadServices } from '../engine/engine.js';
 import type { ServerSettings } from '../options.js';
 import type { Server } from '../run-server.js';

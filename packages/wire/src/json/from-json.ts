@@ -1,13 +1,6 @@
 import { LosslessNumber, parse } from 'lossless-json';
-import {
-  didYouMean,
-  errorText,
-  type EnumSchema,
-  type FieldSchema,
-  type MethodSchema,
-  type ServiceSchema,
-  type TypeRef,
-} from '#interface';
+import type { EnumSchema, FieldSchema, MethodSchema, ServiceSchema, TypeRef } from '#interface';
+import { didYouMean, errorText } from '#support';
 import { keyOf } from '../struct-value.js';
 import { invalid, mismatch, WireError } from '../wire-error.js';
 import { hasTextKeys } from './to-json.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { optionRules } from '#interface';
+import { optionRules } from '#support';
 
 /** What one end accepts from the other. */
 export interface MessageLimits {

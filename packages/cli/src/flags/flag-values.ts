@@ -1,0 +1,91 @@
+/** Readers of the values that people type after a flag. Each refuses with exit code 2. */
+import type { Command } from 'commander';
+import type { z } from 'zod';
+import { errorText, formatHostPort, parseHostPort } from '#support';
+import type { LayoutKind, LayoutOption } from '#discovery';
+import type { Quota, Split } from '#governance';
+
+/** Runs `read` on a flag's text, if it was given, and reports what it throws as wrong usage. */
+export async function flagValue<T>(
+  command: Command,
+  flag: string,
+  text: string | undefined,
+  read: (text: string) => T | Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return text === undefined ? undefined : await read(text.trim());
+  } catch (error) {
+    return command.error(`error: ${flag}: ${errorText(error).replace(/\.$/, '')}.`);
+  }
+}
+
+function checked<T>(rule: z.ZodType<T>, value: unknown): T {
+  const result = rule.safeParse(value);
+  if (result.success) return result.data;
+  throw new Error(result.error.issues.map(({ message }) => message).join('; '));
+}
+
+export async function readDuration(text: string): Promise<number> {
+  const ms = (await import('#settings')).parseDuration(text);
+  if (ms > 0) return ms;
+  throw new Error(`"${text}" is no time at all. Give more than 0`);
+}
+
+export function readAddress(text: string): string {
+  return formatHostPort(parseHostPort(text));
+}
+
+export async function readVersionRange(text: string): Promise<string> {
+  return checked((await import('#governance')).versionRangeRule, text);
+}
+
+function readName(text: string): string {
+  if (text === '') throw new Error('it is empty');
+  return text;
+}
+
+/** The flags that mean the same in every command that has them. */
+const SHARED_FLAGS: Record<string, (text: string) => unknown> = {
+  registry: async (text) => (await import('#store')).parseRegistryAddress(text),
+  group: readName,
+  app: readName,
+  address: readAddress,
+  version: readVersionRange,
+};
+
+/** Refuses a wrong value by its flag's name, before a library refuses it by an option's. */
+export async function checkSharedFlags(command: Command): Promise<void> {
+  for (const [name, read] of Object.entries(SHARED_FLAGS)) {
+    await flagValue(command, `--${name}`, command.getOptionValue(name) as string | undefined, read);
+  }
+}
+
+export async function readQuota(text: string): Promise<Quota> {
+  const [, calls, window] = /^(\d+)(?:\s*\/\s*(.+))?$/.exec(text) ?? [];
+  if (calls === undefined)
+    throw new Error(`"${text}" is not a quota. Write it like 100/1s, or 100`);
+  if (window === undefined) return { calls: Number(calls) };
+  // `100/s` leaves out the 1.
+  return { calls: Number(calls), windowMs: await readDuration(window.replace(/^(?=[a-z])/i, '1')) };
+}
+
+export async function readSplit(text: string): Promise<Split> {
+  const shares = text.split(',').map((share): [string, number] => {
+    const [, range, percent] = /^(.+)=\s*(\d+(?:\.\d+)?)%?$/.exec(share.trim()) ?? [];
+    if (range !== undefined) return [range.trim(), Number(percent)];
+    throw new Error(`"${share.trim()}" is not a share. Write the split like 1.x=90,2.x=10`);
+  });
+  return checked((await import('#governance')).splitRule, Object.fromEntries(shares));
+}
+
+export async function readLayout(text: string): Promise<LayoutOption> {
+  const [, kind, port, path] = /^([\w-]+):(?:(\d+):)?(\/.*)$/.exec(text) ?? [];
+  if (path === undefined) {
+    throw new Error(
+      `"${text}" is not a layout. Write it like curator:/services/calc, or with a port node-name:7911:/calc`,
+    );
+  }
+  const layout = { kind: kind as LayoutKind, path, ...(port && { port: Number(port) }) };
+  checked((await import('#discovery')).layoutRule, layout);
+  return layout;
+}

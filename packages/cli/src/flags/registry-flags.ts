@@ -1,0 +1,53 @@
+import { Option } from 'commander';
+import type { Logger } from '#interface';
+import type { Registry } from '#store';
+import type { Settings } from '#settings';
+import type { Governance } from '#governance';
+import { plain } from '../terminal/output.js';
+
+export interface RegistryFlags {
+  readonly registry?: string;
+  readonly group?: string;
+}
+
+export function registryOption(): Option {
+  return new Option(
+    '--registry <address>',
+    'a ZooKeeper connect string (default: THRIFTKEEPER_REGISTRY, the settings file, then 127.0.0.1:2181); credentials come from THRIFTKEEPER_AUTH',
+  );
+}
+
+export function groupOption(
+  fallback = 'THRIFTKEEPER_GROUP, the settings file, then "default"',
+): Option {
+  return new Option('--group <name>', `the group (default: ${fallback})`);
+}
+
+/** Says only what is wrong, so that a command's output is its result. */
+export const commandLogger: Logger = {
+  error: (message) => console.error(`error: ${plain(message)}`),
+  warn: (message) => console.error(`warning: ${plain(message)}`),
+  info() {},
+  debug() {},
+};
+
+/** The settings that an application in this folder would have, under the flags. */
+export async function settingsOf({ registry, group }: RegistryFlags): Promise<Settings> {
+  const { loadSettings } = await import('#settings');
+  // No command uses the application's port, which may rest on a variable that only it has.
+  return loadSettings({ registry, group, port: 0 });
+}
+
+export async function registryOf(flags: RegistryFlags): Promise<Registry> {
+  return (await settingsOf(flags)).registry;
+}
+
+export async function withGovernance(
+  flags: RegistryFlags,
+  work: (governance: Governance, settings: Settings) => Promise<void>,
+): Promise<void> {
+  const { openGovernance } = await import('#governance');
+  const settings = await settingsOf(flags);
+  const governance = await openGovernance({ registry: settings.registry, logger: commandLogger });
+  await work(governance, settings).finally(() => governance.close());
+}

@@ -1,0 +1,113 @@
+/** How `describe` and `call` find a service's schema and its servers. */
+import { Option, type Command } from 'commander';
+import { isService, RpcError, type Service } from '#interface';
+import { didYouMean } from '#support';
+import type { ClientOptions } from '#client';
+import { whyAbsent } from './find-service.js';
+import { flagValue, readDuration, readLayout } from '../flags/flag-values.js';
+import { includeOption } from '../flags/include-option.js';
+import {
+  commandLogger,
+  groupOption,
+  registryOption,
+  settingsOf,
+  type RegistryFlags,
+} from '../flags/registry-flags.js';
+import { secretOf } from '../terminal/standard-input.js';
+import { addTlsOptions, tlsOf, type TlsFlags } from '../flags/tls-flags.js';
+
+export interface TargetFlags
+  extends RegistryFlags, TlsFlags, Pick<ClientOptions, 'transport' | 'protocol' | 'multiplexed'> {
+  readonly address?: string;
+  readonly layout?: string;
+  readonly idl?: string;
+  readonly include?: string[];
+  readonly app: string;
+  readonly version?: string;
+  readonly secretKey?: string;
+  readonly timeout?: string;
+}
+
+export function addTargetOptions(command: Command): Command {
+  const option = (flags: string, text: string): Option => new Option(flags, text);
+  command
+    .addOption(registryOption())
+    .addOption(groupOption())
+    .addOption(option('--address <host:port>', 'one server, with no registry').conflicts('layout'))
+    .option('--layout <kind:path>', "another stack's nodes, such as curator:/services/calc")
+    .option('--idl <file>', 'read the service from this .thrift file, for a server of any stack')
+    .addOption(includeOption())
+    .addOption(
+      option(
+        '--transport <name>',
+        "default: header; with --idl, the other stack's usual one",
+      ).choices(['header', 'framed', 'buffered']),
+    )
+    .addOption(option('--protocol <name>', 'default: binary').choices(['binary', 'compact']))
+    .option('--multiplexed [name]', 'name the service in each call, with --idl')
+    .option('--app <name>', 'call as this application, under its policy', 'thriftkeeper-cli')
+    .option('--version <range>', 'use only instances in this semver range')
+    .option(
+      '--secret-key <key>',
+      'the key of the service; - reads it (default: THRIFTKEEPER_SECRET_KEY)',
+    )
+    .option('--timeout <time>', 'such as 500ms or 30s (default: 10s)');
+  return addTlsOptions(command);
+}
+
+export async function clientOptionsOf(
+  flags: TargetFlags,
+  command: Command,
+): Promise<ClientOptions> {
+  const { address, idl, app, version, protocol } = flags;
+  const { registry, group, secretKey } = (await settingsOf(flags)).client;
+  const layout = await flagValue(command, '--layout', flags.layout, readLayout);
+  // A server that describes itself is one of ours, wherever it was found.
+  const ours = idl === undefined || (address === undefined && layout === undefined);
+  const { transport = ours ? 'header' : undefined, multiplexed = ours } = flags;
+  return {
+    ...(address === undefined ? { registry, layout } : { addresses: [address] }),
+    ...{ group, app, version, transport, protocol, multiplexed },
+    secretKey:
+      (await secretOf(flags.secretKey, 'Secret key')) ??
+      (transport === 'header' ? secretKey : undefined),
+    timeoutMs: await flagValue(command, '--timeout', flags.timeout, readDuration),
+    tls: tlsOf(flags),
+    logger: commandLogger,
+  };
+}
+
+export async function servicesInIdl({ idl, include }: TargetFlags): Promise<Service[]> {
+  const { loadIdl } = await import('#codegen');
+  return Object.values(loadIdl(idl!, { includeDirs: include })).filter(isService);
+}
+
+export async function findService(
+  name: string,
+  flags: TargetFlags,
+  options: ClientOptions,
+): Promise<Service> {
+  if (flags.idl !== undefined) {
+    const services = await servicesInIdl(flags);
+    const names = services.map((service) => service.name);
+    const service = services[names.indexOf(name)];
+    if (service) return service;
+    const advice = didYouMean(name, names) || ` It has: ${names.join(', ') || 'none'}.`;
+    throw new Error(`${flags.idl} has no service "${name}".${advice}`);
+  }
+  const inRegistry = flags.address === undefined && flags.layout === undefined;
+  const absent = inRegistry && (await whyAbsent(name, flags));
+  if (absent) throw absent;
+  const { reflectService } = await import('#client');
+  try {
+    return await reflectService(name, options);
+  } catch (error) {
+    if (!(error instanceof RpcError)) throw error;
+    if (error.code === 'NO_INSTANCES' && inRegistry) throw error;
+    const advice =
+      error.code === 'UNAUTHENTICATED'
+        ? 'Give its key with --secret-key.'
+        : 'For a server that does not describe itself, give its IDL with --idl.';
+    throw new Error(`${error.message} ${advice}`, { cause: error });
+  }
+}

@@ -1,0 +1,176 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from '#interface';
+import { errorText, formatHostPort, within } from '#support';
+import {
+  checkShape,
+  mirrorFolder,
+  unreachableError,
+  type RegistryLease,
+  type StoreNode,
+  type Watch,
+} from '#store';
+import { layoutName, layoutOf, type LayoutOption } from '../layouts/layout-option.js';
+import { instanceRule, type Instance } from '../records/instance.js';
+import { readProvider } from '../records/provider-node.js';
+import { SessionGrace, type Listed } from './session-grace.js';
+import { Snapshot } from './snapshot.js';
+
+export type InstanceListener = (instances: readonly Instance[]) => void;
+
+/** The live instances in one folder, one for each address, for any number of listeners. */
+export class InstanceList {
+  /** Settles when there is a first list, from the store or a snapshot. */
+  readonly ready: Promise<void>;
+  readonly listeners = new Set<InstanceListener>();
+  /** `undefined` until there is a first list. */
+  instances: readonly Instance[] | undefined;
+  readonly #lease: RegistryLease;
+  readonly #path: string;
+  readonly #layout: LayoutOption | undefined;
+  readonly #logger: Logger;
+  readonly #snapshot: Snapshot | undefined;
+  readonly #mirror: Watch;
+  readonly #stopListening: () => void;
+  readonly #grace = new SessionGrace();
+  #graceTimer: NodeJS.Timeout | undefined;
+  #session: string | undefined;
+  /** What the store has, by address. It is `undefined` until the store has answered. */
+  #listed: Map<string, Listed> | undefined;
+  #saved: Promise<void> | undefined;
+
+  /** Without a `layout`, the folder holds our own provider nodes. */
+  constructor(
+    lease: RegistryLease,
+    path: string,
+    layout: LayoutOption | undefined,
+    logger: Logger,
+  ) {
+    const { store, snapshotDir, address } = lease;
+    this.#lease = lease;
+    this.#path = path;
+    this.#layout = layout;
+    this.#logger = logger;
+    this.#session = store.session;
+    if (snapshotDir !== undefined) {
+      const kind = layout ? layoutName(layout) : 'thriftkeeper';
+      const key = { registry: address, path, layout: kind, port: layout?.port };
+      this.#snapshot = new Snapshot(snapshotDir, key, logger);
+    }
+    const parse = (name: string, node: StoreNode): Listed | undefined => this.#parse(name, node);
+    this.#mirror = mirrorFolder(
+      store,
+      { path, data: layout ? 'watch' : 'once', parse, logger },
+      (children) => this.#update(children),
+    );
+    this.#stopListening = store.onState(() => this.#onState());
+    this.ready = this.#firstList();
+  }
+
+  close(): void {
+    this.#mirror.close();
+    this.#stopListening();
+    clearTimeout(this.#graceTimer);
+  }
+
+  async #firstList(): Promise<void> {
+    const { store, connectTimeoutMs, snapshotDir } = this.#lease;
+    const offline = store.state !== 'connected';
+    if (offline && (await this.#useSnapshot())) return;
+    if (await within(connectTimeoutMs, this.#mirror.ready)) return this.#saved;
+    if (!offline && (await this.#useSnapshot())) return;
+    const more = snapshotDir ? ` ${snapshotDir} has no usable snapshot of ${this.#path}.` : '';
+    throw unreachableError(this.#lease, more);
+  }
+
+  async #useSnapshot(): Promise<boolean> {
+    const saved = await this.#snapshot?.load();
+    if (this.#listed) return true;
+    if (!saved) return false;
+    const { instances, savedAt } = saved;
+    this.#logger.warn(
+      `Using the snapshot of ${this.#path} from ${savedAt} until ZooKeeper answers.`,
+    );
+    if (this.#layout) {
+      // A start during an outage is as good as a lost session.
+      const unowned = instances.map((instance) => ({ instance, createdOrder: 0n, owner: '' }));
+      this.#grace.begin(byAddress(unowned));
+    }
+    this.#publish(instances);
+    this.#mirror.ready.catch((error: unknown) => {
+      if (this.listeners.size === 0) return;
+      this.#logger.error(`Cannot replace the snapshot of ${this.#path}: ${errorText(error)}`);
+    });
+    return true;
+  }
+
+  #parse(name: string, { data, createdOrder, owner }: StoreNode): Listed | undefined {
+    const option = this.#layout;
+    if (!option) return { instance: readProvider(data), createdOrder, owner };
+    const read = layoutOf(option).read({ name, data }, option);
+    return read && { instance: checkShape(instanceRule, read), createdOrder, owner };
+  }
+
+  #onState(): void {
+    const { session } = this.#lease.store;
+    if (!this.#layout || session === this.#session) return;
+    if (this.#session !== undefined && this.#listed) this.#grace.begin(this.#listed);
+    this.#session = session;
+    if (session === undefined) clearTimeout(this.#graceTimer);
+    else this.#endGraceLater();
+  }
+
+  #endGraceLater(): void {
+    clearTimeout(this.#graceTimer);
+    this.#graceTimer = setTimeout(() => {
+      this.#grace.end();
+      this.#publishListed();
+    }, this.#lease.store.sessionTimeoutMs).unref();
+  }
+
+  #update(children: ReadonlyMap<string, Listed>): void {
+    // A snapshot's grace must end even if the outage cost no session.
+    if (this.#layout && this.instances && !this.#listed) this.#endGraceLater();
+    this.#listed = byAddress(children.values());
+    this.#publishListed();
+  }
+
+  #publishListed(): void {
+    if (!this.#listed) return;
+    const instances = Array.from(this.#listed.values(), ({ instance }) => instance);
+    instances.push(...this.#grace.missingFrom(this.#listed));
+    this.#publish(instances);
+    this.#saved = this.#snapshot?.save(instances);
+  }
+
+  #publish(instances: readonly Instance[]): void {
+    // An instance that registered again, or came from the snapshot, keeps its identity.
+    const before = new Map(this.instances?.map((old) => [formatHostPort(old), old]));
+    let changed = this.instances?.length !== instances.length;
+    const next = instances.map((instance) => {
+      const old = before.get(formatHostPort(instance));
+      if (old && isDeepStrictEqual(old, instance)) return old;
+      changed = true;
+      return instance;
+    });
+    if (!changed) return;
+    this.instances = next;
+    for (const listener of [...this.listeners]) {
+      try {
+        if (this.listeners.has(listener)) listener(next);
+      } catch (error) {
+        this.#logger.error(`A listener of ${this.#path} threw: ${errorText(error)}`);
+      }
+    }
+  }
+}
+
+/** The newest node wins: a killed server's node outlives it, next to that of its successor. */
+function byAddress(nodes: Iterable<Listed>): Map<string, Listed> {
+  const listed = new Map<string, Listed>();
+  for (const node of nodes) {
+    const address = formatHostPort(node.instance);
+    const other = listed.get(address);
+    if (!other || other.createdOrder < node.createdOrder) listed.set(address, node);
+  }
+  return listed;
+}

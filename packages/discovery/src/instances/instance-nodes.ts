@@ -1,0 +1,33 @@
+import { errorText } from '#support';
+import { checkPath, childPath, type NodeSpec } from '#store';
+import { layoutName, layoutOf, type LayoutOption } from '../layouts/layout-option.js';
+import type { InstanceRecord } from '../records/instance.js';
+import { providerNode } from '../records/provider-node.js';
+
+/** The nodes that register one service of a server: ours first, then one for each `announce`. */
+export function instanceNodes(
+  record: InstanceRecord,
+  announce: readonly LayoutOption[],
+  options: { fixedPort: boolean },
+): NodeSpec[] {
+  const { id, host, port, weight, tls, startedAt, metadata } = record;
+  const instance = { id, host, port, weight, tls, startedAt, metadata, ...options };
+  // By path, so that a layout which is listed twice does not double the instance's share.
+  const nodes = new Map<string, NodeSpec>();
+  for (const option of announce) {
+    try {
+      const layout = layoutOf(option);
+      if (!layout.write) throw new Error('the layout has no write()');
+      const { name, data, sequential } = layout.write(instance, option);
+      const path = childPath(option.path, name);
+      checkPath(path);
+      nodes.set(path, { path, data, ...(sequential && { sequential }) });
+    } catch (cause) {
+      const where = `${option.path} (${layoutName(option)})`;
+      throw new TypeError(`Cannot announce ${record.service} in ${where}: ${errorText(cause)}`, {
+        cause,
+      });
+    }
+  }
+  return [providerNode(record), ...nodes.values()];
+}

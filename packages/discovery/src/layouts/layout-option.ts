@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { didYouMean, strictOptions } from '#support';
+import { pathProblem } from '#store';
+import { portRule } from '../records/instance.js';
+import { addressLayout } from './address.js';
+import { curatorLayout } from './curator.js';
+import { kitexLayout } from './kitex.js';
+import type { Layout, LayoutFolder } from './layout.js';
+import { nodeNameLayout } from './node-name.js';
+import { serversetLayout } from './serverset.js';
+
+export type LayoutKind = 'address' | 'node-name' | 'curator' | 'serverset' | 'kitex';
+
+/** Where, and in whose format, another stack keeps the instances of one service. */
+export interface LayoutOption extends LayoutFolder {
+  readonly kind: LayoutKind | Layout;
+}
+
+const LAYOUTS: Record<LayoutKind, Layout> = {
+  address: addressLayout,
+  'node-name': nodeNameLayout,
+  curator: curatorLayout,
+  serverset: serversetLayout,
+  kitex: kitexLayout,
+};
+const KINDS = Object.keys(LAYOUTS);
+
+/** A folder's path as people write it: space around it and a final slash are dropped. */
+export const folderRule = z
+  .string()
+  .trim()
+  .transform((path) => path.replace(/(?<=.)\/$/, ''))
+  .superRefine((path, context) => {
+    const problem = pathProblem(path);
+    if (problem) context.addIssue({ code: 'custom', message: `not a ZooKeeper path: ${problem}` });
+  });
+
+export const layoutRule: z.ZodType<LayoutOption> = strictOptions({
+  kind: z.custom<LayoutKind | Layout>(
+    (kind) => KINDS.includes(kind as string) || typeof (kind as Layout | null)?.read === 'function',
+    {
+      error: ({ input }) =>
+        `expected one of ${KINDS.join(', ')}, or a Layout with read().` +
+        (typeof input === 'string' ? didYouMean(input, KINDS) : ''),
+    },
+  ),
+  path: folderRule,
+  port: portRule.optional(),
+}).refine(
+  ({ kind, port }) => port === undefined || kind === 'node-name' || typeof kind !== 'string',
+  { path: ['port'], message: 'only "node-name" takes a port; the nodes of this kind hold theirs' },
+);
+
+export function layoutOf({ kind }: LayoutOption): Layout {
+  return typeof kind === 'string' ? LAYOUTS[kind] : kind;
+}
+
+export function layoutName({ kind }: LayoutOption): string {
+  return typeof kind === 'string' ? kind : 'custom';
+}
+
+/** What the servers in a layout speak, unless the user says otherwise. */
+export function usualDialect(option: LayoutOption): {
+  transport: 'framed' | 'buffered';
+  protocol: 'binary' | 'compact';
+} {
+  const { transport = 'buffered', protocol = 'binary' } = layoutOf(option);
+  return { transport, protocol };
+}

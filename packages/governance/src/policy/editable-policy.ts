@@ -1,0 +1,46 @@
+import { checkOptions } from '#support';
+import {
+  fieldsOf,
+  parseFields,
+  readable,
+  type Editable,
+  type EditOptions,
+  type Fields,
+  type Scope,
+  type StoreNode,
+  type Versioned,
+} from '#store';
+import { editPolicy } from './edit-policy.js';
+import type { PolicyKind } from './policy-kinds.js';
+import type { PolicyDocument } from './stored-policy.js';
+
+export function editablePolicy<Stored, View, Change>(
+  scope: Scope,
+  document: PolicyDocument<Stored>,
+  kind: PolicyKind<Stored, View, Change>,
+): Editable<View, Change> {
+  async function write(
+    edit: (node: StoreNode | undefined) => Fields,
+    options: EditOptions | undefined,
+  ): Promise<Versioned<View>> {
+    const { value, revision } = (await editPolicy(scope.store, document, edit, options))!;
+    return { value: kind.view(value), revision };
+  }
+
+  /** Writes an empty policy. Deleting the node would look like an accident, which changes nothing. */
+  function cleared(node: StoreNode | undefined): Fields {
+    const fields = node && parseFields(node.data) ? fieldsOf(document, node) : {};
+    const unknown = Object.entries(fields).filter(([name]) => !document.known.includes(name));
+    const { key } = document;
+    return { ...Object.fromEntries(unknown), ...(key && { [key.field]: key.lifted }) };
+  }
+
+  return {
+    ...readable(scope, document, (stored) => kind.view(stored)),
+    async update(change, options) {
+      const checked = checkOptions(`Cannot change ${document.title}`, kind.changeRule, change);
+      return write((node) => kind.apply(node ? fieldsOf(document, node) : {}, checked), options);
+    },
+    reset: (options) => write(cleared, options),
+  };
+}

@@ -1,0 +1,189 @@
+/** Each kind of policy as callers see it and change it. `null` in a change removes a field. */
+import { z } from 'zod';
+import { errorText, formatHostPort, optionRules, parseHostPort, strictOptions } from '#support';
+import { InvalidDocumentError, type Fields } from '#store';
+import { hashKey, keyHashRule, keyMatches, secretKeyRule } from './key-hash.js';
+import {
+  keyModeRule,
+  MAX_KEYS,
+  quotaFields,
+  splitRule,
+  versionRangeRule,
+  weightRule,
+  type StoredAppPolicy,
+  type StoredReferencePolicy,
+  type StoredServicePolicy,
+} from './stored-policy.js';
+
+export interface Quota {
+  /** Calls that each instance takes in a window. 0 is no limit. */
+  readonly calls: number;
+  /** In ms. Default: the application's `quotaWindowMs`, then 1,000. */
+  readonly windowMs?: number;
+}
+
+/** Percentages of calls by semver range. They add up to 100. */
+export type Split = Readonly<Record<string, number>>;
+
+export interface InstancePolicy {
+  /** Replaces the weight that the instance registered with. */
+  readonly weight?: number;
+  /** `false` takes the instance out of rotation. */
+  readonly enabled?: boolean;
+}
+
+export interface ServicePolicy {
+  readonly quota?: Quota;
+  /** How many secret keys are valid: none, one, or two during a rotation. */
+  readonly keyCount: number;
+  /** `'report'` logs the callers that `'enforce'` would refuse, and serves them. */
+  readonly keyMode: 'enforce' | 'report';
+  readonly split?: Split;
+  /** By `host:port`. */
+  readonly instances: Readonly<Record<string, InstancePolicy>>;
+}
+
+export interface ServicePolicyChange {
+  readonly quota?: Quota | null;
+  /** Makes this the only valid key. */
+  readonly secretKey?: string | null;
+  /** Makes this key valid beside the present one, to begin a rotation. */
+  readonly addSecretKey?: string;
+  readonly keyMode?: 'enforce' | 'report';
+  readonly split?: Split | null;
+  /** By `host:port`. Instances that are not named stay as they are. */
+  readonly instances?: Readonly<
+    Record<string, { readonly weight?: number | null; readonly enabled?: boolean } | null>
+  >;
+}
+
+export interface AppPolicy {
+  /** The window of the quotas of this application's services that name none, in ms. */
+  readonly quotaWindowMs?: number;
+}
+
+export interface AppPolicyChange {
+  readonly quotaWindowMs?: number | null;
+}
+
+/** How one application calls one service. It overrides the options of its clients. */
+export interface ReferencePolicy {
+  readonly hasSecretKey: boolean;
+  /** A semver range. */
+  readonly version?: string;
+  readonly timeoutMs?: number;
+  /** Replaces the service's split. */
+  readonly split?: Split;
+}
+
+export interface ReferencePolicyChange {
+  readonly secretKey?: string | null;
+  readonly version?: string | null;
+  readonly timeoutMs?: number | null;
+  readonly split?: Split | null;
+}
+
+export interface PolicyKind<Stored, View, Change> {
+  readonly changeRule: z.ZodType<Change>;
+  view(stored: Stored | undefined): View;
+  apply(fields: Fields, change: Change): Fields;
+}
+
+/** `fields` with `change` on top. What this release does not know stays. */
+function merged(fields: unknown, change: object): Fields {
+  const changed = Object.entries(change).filter(([, value]) => value !== undefined);
+  const all = new Map([...Object.entries(Object(fields) as Fields), ...changed]);
+  for (const [key, value] of changed) if (value === null) all.delete(key);
+  return Object.fromEntries(all);
+}
+
+const instancesRule = z
+  .record(
+    z.string(),
+    strictOptions({ weight: weightRule.nullish(), enabled: z.boolean().optional() }).nullable(),
+  )
+  .transform((instances, context) => {
+    try {
+      const entries = Object.entries(instances);
+      return Object.fromEntries(entries.map(([at, it]) => [formatHostPort(parseHostPort(at)), it]));
+    } catch (error) {
+      context.addIssue(errorText(error));
+      return z.NEVER;
+    }
+  });
+
+function changedInstances(
+  stored: unknown,
+  changes: NonNullable<ServicePolicyChange['instances']>,
+): Fields {
+  const entries = Object.entries(changes).map(([address, change]) => {
+    const before = (Object(stored) as Fields)[address];
+    // Being in rotation is the default, so an instance that is put back leaves no entry behind.
+    const after =
+      change && merged(before, { ...change, enabled: change.enabled ? null : change.enabled });
+    return [address, after && Object.keys(after).length > 0 ? after : null] as const;
+  });
+  return merged(stored, Object.fromEntries(entries));
+}
+
+function changedKeys(stored: unknown, { secretKey, addSecretKey }: ServicePolicyChange): unknown {
+  let keys = stored;
+  if (secretKey !== undefined) keys = secretKey === null ? [] : [hashKey(secretKey)];
+  if (addSecretKey === undefined) return keys;
+  const valid = z.array(keyHashRule).safeParse(keys).data ?? [];
+  if (keyMatches(addSecretKey, valid)) return keys;
+  if (valid.length < MAX_KEYS) return [...valid, hashKey(addSecretKey)];
+  throw new InvalidDocumentError(
+    `${MAX_KEYS} keys are valid already. End that rotation first, by setting the one that stays.`,
+  );
+}
+
+export const serviceKind: PolicyKind<StoredServicePolicy, ServicePolicy, ServicePolicyChange> = {
+  changeRule: strictOptions({
+    quota: strictOptions(quotaFields).nullish(),
+    secretKey: secretKeyRule.nullish(),
+    addSecretKey: secretKeyRule.optional(),
+    keyMode: keyModeRule.optional(),
+    split: splitRule.nullish(),
+    instances: instancesRule.optional(),
+  }),
+  view: ({ keys = [], keyMode = 'enforce', instances = {}, ...rest } = {}) => ({
+    ...rest,
+    keyCount: keys.length,
+    keyMode,
+    instances,
+  }),
+  apply: (fields, change) =>
+    merged(fields, {
+      quota: change.quota,
+      keys: changedKeys(fields.keys, change),
+      keyMode: change.keyMode,
+      split: change.split,
+      instances: change.instances && changedInstances(fields.instances, change.instances),
+    }),
+};
+
+export const appKind: PolicyKind<StoredAppPolicy, AppPolicy, AppPolicyChange> = {
+  changeRule: strictOptions({ quotaWindowMs: optionRules.milliseconds.nullish() }),
+  view: (stored = {}) => stored,
+  apply: merged,
+};
+
+export const referenceKind: PolicyKind<
+  StoredReferencePolicy,
+  ReferencePolicy,
+  ReferencePolicyChange
+> = {
+  changeRule: strictOptions({
+    secretKey: secretKeyRule.nullish(),
+    version: versionRangeRule.nullish(),
+    timeoutMs: optionRules.milliseconds.nullish(),
+    split: splitRule.nullish(),
+  }),
+  view: ({ secretKey, ...rest } = {}) => ({ ...rest, hasSecretKey: secretKey != null }),
+  // A lifted key is stored as `null`: one that is merely absent stays in force.
+  apply: (fields, { secretKey, ...rest }) => ({
+    ...merged(fields, rest),
+    ...(secretKey !== undefined && { secretKey }),
+  }),
+};

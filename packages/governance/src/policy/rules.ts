@@ -1,0 +1,142 @@
+import type { Logger } from '#interface';
+import { errorText } from '#support';
+import { isStoreError, whileConnected, type RegistryLease, type Subscription } from '#store';
+import { holdPolicy } from './hold-policy.js';
+import type { KeyHash } from './key-hash.js';
+import {
+  appPolicyDocument,
+  referencePolicyDocument,
+  routingDocument,
+  servicePolicyDocument,
+} from './stored-policy.js';
+
+/** What a server enforces for one service. Plain JSON. */
+export interface ProviderRules {
+  /** Absent where there is no limit. */
+  readonly quota?: { readonly calls: number; readonly windowMs: number };
+  /** With none, the service is open. */
+  readonly keys: readonly KeyHash[];
+  readonly keyMode: 'enforce' | 'report';
+}
+
+/** What a client obeys for one service. Plain JSON. */
+export interface ConsumerRules {
+  readonly secretKey?: string;
+  /** A semver range. */
+  readonly version?: string;
+  readonly timeoutMs?: number;
+  /** Percentages by semver range. They add up to 100. */
+  readonly split?: Readonly<Record<string, number>>;
+  /** By `host:port`. */
+  readonly instances: Readonly<
+    Record<string, { readonly weight?: number; readonly enabled?: boolean }>
+  >;
+}
+
+interface Party {
+  readonly group: string;
+  readonly app: string;
+  readonly service: string;
+}
+
+/** Where neither the service's policy nor the application's gives one. */
+const DEFAULT_QUOTA_WINDOW_MS = 1000;
+
+/** Passes on the rules from `start()` on, and only when they differ from the last ones. */
+function publisher<Rules>(
+  compose: () => Rules,
+  listener: (rules: Rules) => void,
+): { start: () => void; update: () => void } {
+  let last: string | undefined;
+  const start = (): void => {
+    const json = JSON.stringify(compose());
+    if (json === last) return;
+    last = json;
+    listener(JSON.parse(json) as Rules);
+  };
+  return { start, update: () => (last === undefined ? undefined : start()) };
+}
+
+/**
+ * Resolves after the first call of `listener`. It rejects if the service's policy cannot be read
+ * or is invalid, since a server that went on might be open where it should ask for a key.
+ */
+export async function watchProviderRules(
+  { store, address }: RegistryLease,
+  { group, app, service }: Party,
+  listener: (rules: ProviderRules) => void,
+  logger: Logger,
+): Promise<Subscription> {
+  const { start, update } = publisher((): ProviderRules => {
+    const { quota, keys = [], keyMode = 'enforce' } = ofService.value ?? {};
+    const windowMs = quota?.windowMs ?? ofApp.value?.quotaWindowMs ?? DEFAULT_QUOTA_WINDOW_MS;
+    return { quota: quota?.calls ? { calls: quota.calls, windowMs } : undefined, keys, keyMode };
+  }, listener);
+  const options = { restore: true, logger };
+  const document = servicePolicyDocument(group, service);
+  const ofService = holdPolicy(store, document, options, update);
+  const ofApp = holdPolicy(store, appPolicyDocument(group, app), options, update);
+  const close = (): void => [ofService, ofApp].forEach((policy) => policy.close());
+
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    await Promise.race([
+      Promise.all([ofService.ready, ofApp.ready.catch((error) => logger.warn(errorText(error)))]),
+      new Promise((_, reject) => {
+        const message = `Could not read ${document.title} from ${address} in ${store.sessionTimeoutMs} ms. Is ZooKeeper running?`;
+        timer = setTimeout(() => reject(new Error(message)), store.sessionTimeoutMs).unref();
+      }),
+    ]);
+    start();
+  } catch (error) {
+    close();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+  return { close };
+}
+
+/**
+ * Resolves after the first call of `listener`, and never rejects. Where the store is disconnected
+ * or a policy is out of reach, that call has the rules that could be read, and the rest follow.
+ */
+export async function watchConsumerRules(
+  { store }: RegistryLease,
+  { group, app, service }: Party,
+  listener: (rules: ConsumerRules) => void,
+  logger: Logger,
+): Promise<Subscription> {
+  const { start, update } = publisher((): ConsumerRules => {
+    const { secretKey, version, timeoutMs, split } = reference.value ?? {};
+    const routing = ofService.value ?? publicRouting.value;
+    return {
+      secretKey: secretKey ?? undefined,
+      version,
+      timeoutMs,
+      split: split ?? routing?.split,
+      instances: routing?.instances ?? {},
+    };
+  }, listener);
+  const options = { restore: true, logger };
+  const referenceDocument = referencePolicyDocument(group, app, service);
+  const reference = holdPolicy(store, referenceDocument, options, update);
+  const ofService = holdPolicy(store, servicePolicyDocument(group, service), options, update);
+  const routingCopy = routingDocument(group, service);
+  const publicRouting = holdPolicy(store, routingCopy, { restore: false, logger }, update);
+  const policies = [reference, ofService, publicRouting];
+
+  const reads = policies.map((policy) =>
+    policy.ready.catch((error: unknown) => {
+      if (!isStoreError(error, 'NO_AUTH', 'DISCONNECTED', 'CLOSED')) logger.warn(errorText(error));
+      else if (policy === reference && error.code === 'NO_AUTH') {
+        logger.warn(
+          `This process may not read ${referenceDocument.title}, and goes on without it. Give it the registry's auth.`,
+        );
+      }
+    }),
+  );
+  await whileConnected(store, Promise.all(reads));
+  start();
+  return { close: () => policies.forEach((policy) => policy.close()) };
+}

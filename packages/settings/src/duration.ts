@@ -1,0 +1,17 @@
+import ms from 'ms';
+import { MAX_TIMER_MS } from '#support';
+
+/** Nobody means less than a second without saying "ms", and many mean seconds. */
+const LEAST_BARE_MS = 1000;
+
+/** A time in ms, from `30000` or `30s`. A bare `30` is refused, unless its name says `inMs`. */
+export function parseDuration(text: string, inMs = false): number {
+  const value = text === '' ? undefined : (ms(text as ms.StringValue) as number | undefined);
+  if (value === undefined || !(value >= 0 && value <= MAX_TIMER_MS)) {
+    throw new Error(`"${text}" is not a time of up to 24 days. Write it like 500ms, 30s or 2m`);
+  }
+  if (!inMs && /^[\d.]+$/.test(text) && value > 0 && value < LEAST_BARE_MS) {
+    throw new Error(`a bare ${text} is ambiguous. Write ${text}s or ${text}ms`);
+  }
+  return value;
+}

@@ -1,0 +1,112 @@
+/** Every setting that can come from outside the code, with its names and how its text is read. */
+import { parseHostPort } from '#support';
+import { parseRegistryAddress, pathProblem } from '#store';
+import { parseDuration } from './duration.js';
+
+export interface KnownSetting<T> {
+  /** `inMs` says that the key's name gave the unit. It throws the cause of a refusal. */
+  read(text: string, inMs: boolean): T;
+  /** Its keys in a Spring-style `application.properties`. */
+  readonly spring?: readonly string[];
+  /** Taken as it is, and never quoted in a message. */
+  readonly secret?: boolean;
+  /** Needed to find an application's configuration in the registry, so it cannot be there. */
+  readonly local?: boolean;
+}
+
+function refuse(why: string): never {
+  throw new Error(why);
+}
+
+const text = (value: string): string => value;
+
+const whole =
+  (least: number, most: number) =>
+  (value: string): number =>
+    /^\+?\d+$/.test(value) && Number(value) >= least && Number(value) <= most
+      ? Number(value)
+      : refuse(`"${value}" is not a whole number from ${least} to ${most}`);
+
+const time =
+  (leastMs: number) =>
+  (value: string, inMs: boolean): number => {
+    const ms = parseDuration(value, inMs);
+    return ms >= leastMs ? ms : refuse(`${value} is too short: the least is ${leastMs} ms`);
+  };
+
+const oneOf =
+  <T extends string>(...choices: T[]) =>
+  (value: string): T =>
+    choices.find((choice) => choice === value.toLowerCase()) ??
+    refuse(`"${value}" is not one of ${choices.join(', ')}`);
+
+function registry(value: string): string {
+  if (value.toLowerCase() === 'false') refuse('only code can do without a registry');
+  return parseRegistryAddress(value).address;
+}
+
+function folder(value: string): string {
+  const path = `/${value.replace(/^\/|\/$/g, '')}`;
+  const problem = pathProblem(path);
+  return problem === undefined ? path : refuse(`"${value}" is not a ZooKeeper path: ${problem}`);
+}
+
+function names(value: string): readonly string[] {
+  const all = value.split(/[,，]/).map((name) => name.trim());
+  if (all.some((name) => /[\s"'[\];；、]/.test(name))) {
+    refuse('write the names with only commas between, as in order,test');
+  }
+  return [...new Set(all)].filter(Boolean);
+}
+
+function advertise(value: string): string {
+  parseHostPort(value, 0);
+  return value;
+}
+
+const auth = (value: string): string =>
+  /^[^:]+:./s.test(value) ? value : refuse('expected user:password');
+
+const MANY = 2 ** 31 - 1;
+
+export const KNOWN_SETTINGS = {
+  registry: {
+    read: registry,
+    spring: ['zookeeper.address', 'zookeeper.registry.address'],
+    local: true,
+  },
+  sessionTimeoutMs: {
+    read: time(100),
+    spring: ['zookeeper.timeout', 'zookeeper.session.timeout'],
+    local: true,
+  },
+  connectTimeoutMs: { read: time(1), spring: ['zookeeper.connection.timeout'], local: true },
+  auth: { read: auth, secret: true, local: true },
+  snapshotDir: { read: text, local: true },
+  app: { read: text, spring: ['zookeeper.appname'], local: true },
+  group: { read: text, local: true },
+  zone: { read: text },
+  watch: { read: names, spring: ['zookeeper.monitor-server'] },
+  electionRoot: { read: folder, spring: ['zookeeper.nodes.path'] },
+
+  host: { read: text },
+  port: { read: whole(0, 65535), spring: ['server.port'] },
+  advertise: { read: advertise },
+  workers: { read: whole(1, 1024) },
+  maxConcurrency: { read: whole(1, MANY) },
+  maxQueue: { read: whole(0, MANY) },
+  drainTimeoutMs: { read: time(0) },
+  drainGraceMs: { read: time(0) },
+  reflection: { read: (value: string): boolean => oneOf('true', 'false')(value) === 'true' },
+
+  timeoutMs: { read: time(1) },
+  balancer: { read: oneOf('random', 'round-robin', 'least-loaded', 'consistent-hash') },
+  secretKey: { read: text, secret: true },
+} satisfies Record<string, KnownSetting<unknown>>;
+
+export type SettingName = keyof typeof KNOWN_SETTINGS;
+
+/** The settings that one source gives. */
+export type Layer = {
+  [Name in SettingName]?: ReturnType<(typeof KNOWN_SETTINGS)[Name]['read']>;
+};

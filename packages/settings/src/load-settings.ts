@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import { checkOptions, defaultApp, optionRules, strictOptions } from '#support';
+import { lazyRegistry, registryRule, type Registry } from '#store';
+import { folderRule } from '#discovery';
+import type { Layer } from './known-settings.js';
+import type { Properties } from './properties.js';
+import { readLayer, type Source } from './read-layer.js';
+import { readSettingsFile } from './settings-file.js';
+
+const BALANCERS = ['random', 'round-robin', 'least-loaded', 'consistent-hash'] as const;
+
+/** What code sets, which overrides the environment and the file. */
+export interface SettingsOptions {
+  /**
+   * A JSON or `.properties` file. Default: `THRIFTKEEPER_SETTINGS_FILE`, then the first that exists
+   * of `thriftkeeper.json`, `thriftkeeper.properties` and `application.properties`.
+   */
+  readonly settingsFile?: string;
+  readonly registry?: string | Registry;
+  readonly sessionTimeoutMs?: number;
+  readonly connectTimeoutMs?: number;
+  readonly auth?: string;
+  readonly snapshotDir?: string;
+  readonly app?: string;
+  readonly group?: string;
+  readonly zone?: string;
+  readonly watch?: readonly string[];
+  readonly electionRoot?: string;
+  readonly port?: number;
+  readonly timeoutMs?: number;
+  readonly balancer?: (typeof BALANCERS)[number];
+  readonly secretKey?: string;
+}
+
+export interface Settings {
+  /**
+   * For any option `registry`. It has the configured timeouts and `auth`, connects when first used,
+   * and disconnects with its last user, so it needs no closing.
+   */
+  readonly registry: Registry;
+  readonly sessionTimeoutMs?: number;
+  readonly connectTimeoutMs?: number;
+  readonly app: string;
+  readonly group: string;
+  readonly zone?: string;
+  /** For the option `watch` of `openAddressBook`. */
+  readonly watch: readonly string[];
+  /** For the option `root` of elections. */
+  readonly electionRoot?: string;
+  /** For a server that `bootstrap` does not start, such as one of HTTP. */
+  readonly port?: number;
+  /** Options for `getBalancedClient`. */
+  readonly client: Pick<Settings, 'registry' | 'app' | 'group' | 'zone'> &
+    Pick<SettingsOptions, 'timeoutMs' | 'balancer' | 'secretKey'>;
+  /** Every key of the file, also those of other programs. */
+  readonly values: Readonly<Record<string, string>>;
+}
+
+export const settingsRules = {
+  settingsFile: optionRules.name.optional(),
+  registry: registryRule.optional(),
+  sessionTimeoutMs: optionRules.milliseconds.optional(),
+  connectTimeoutMs: optionRules.milliseconds.optional(),
+  auth: z.string().optional(),
+  snapshotDir: optionRules.name.optional(),
+  app: optionRules.name.optional(),
+  group: optionRules.name.optional(),
+  zone: optionRules.name.optional(),
+  watch: z.array(z.string()).optional(),
+  electionRoot: folderRule.optional(),
+  port: z.int().min(0).max(65535).optional(),
+  timeoutMs: optionRules.milliseconds.optional(),
+  balancer: z.enum(BALANCERS).optional(),
+  secretKey: z.string().min(1).optional(),
+};
+
+/** All settings, from every source. */
+export interface SettingValues extends Omit<Layer, 'registry'> {
+  readonly registry: Registry;
+  readonly app: string;
+  readonly group: string;
+  readonly values: Properties;
+}
+
+const defined = <T extends object>(object: T): T =>
+  Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+
+/**
+ * Reads the environment and the file once. The result puts sources from the registry between the
+ * two, each over the one before.
+ */
+export function resolveSettings({
+  settingsFile,
+  ...code
+}: SettingsOptions & Omit<Layer, 'registry'>): (stored?: readonly Source[]) => SettingValues {
+  const file = readSettingsFile(settingsFile);
+  const variables = Object.entries(process.env).filter(([key]) => key.startsWith('THRIFTKEEPER_'));
+  const values = Object.fromEntries(variables) as Properties;
+  const coded = defined(code);
+  const above = {
+    ...readLayer({ origin: 'The environment', kind: 'environment', values }, coded),
+    ...coded,
+  };
+  const below = file && readLayer(file, above);
+  const local = { ...below, ...above };
+  const { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir } = local;
+  const registry =
+    typeof local.registry === 'object'
+      ? local.registry
+      : lazyRegistry(local.registry, { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir });
+  return (stored = []) => ({
+    app: defaultApp(),
+    group: 'default',
+    ...stored.reduce((layer, source) => ({ ...layer, ...readLayer(source, above) }), below),
+    ...above,
+    registry,
+    values: stored.reduce((all, { values }) => ({ ...all, ...values }), file?.values ?? {}),
+  });
+}
+
+export function publicSettings(all: SettingValues): Settings {
+  const { registry, app, group, zone, watch = [], electionRoot, port, values } = all;
+  const { sessionTimeoutMs, connectTimeoutMs, timeoutMs, balancer, secretKey } = all;
+  const shared = { registry, app, group, zone };
+  const client = defined({ ...shared, timeoutMs, balancer, secretKey });
+  const rest = { sessionTimeoutMs, connectTimeoutMs, watch, electionRoot, port };
+  return defined({ ...shared, ...rest, client, values });
+}
+
+/** Reads `options`, then `THRIFTKEEPER_*` variables, then a file. It opens no connection. */
+export function loadSettings(options: SettingsOptions = {}): Settings {
+  const checked = checkOptions('loadSettings', strictOptions(settingsRules), options);
+  return publicSettings(resolveSettings(checked)());
+}

@@ -1,0 +1,228 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { Logger } from '#interface';
+import { checkOptions, defaultLogger, errorText, optionRules, strictOptions } from '#support';
+import {
+  closedError,
+  Connection,
+  DEFAULT_TIMEOUT_MS,
+  openStore,
+  unreachableError,
+  untilConnected,
+  type ConnectionSettings,
+  type RegistryLease,
+} from './connection.js';
+import { parseRegistryAddress, type RegistryAddress } from './registry-address.js';
+import type { Store, StoreState } from '../tree/store.js';
+
+/** With snapshots to fall back on, a start waits no longer than this for ZooKeeper. */
+const OFFLINE_AFTER_MS = 1000;
+
+export interface RegistryOptions {
+  /**
+   * How long a process that has gone silent stays registered, in ms. The default, 10,000, rides out
+   * a leader election. ZooKeeper grants between 2 and 20 of its ticks.
+   */
+  readonly sessionTimeoutMs?: number;
+  /** How long a start waits for ZooKeeper, in ms. The default, 10,000, lets both start together. */
+  readonly connectTimeoutMs?: number;
+  /** `user:password` for ZooKeeper's digest scheme. By default nodes are open to everyone. */
+  readonly auth?: string;
+  /** A folder for the last instance lists, so that clients can start in an outage. Default none. */
+  readonly snapshotDir?: string;
+  /** Where losing and regaining the connection is logged. Default: winston, on standard error. */
+  readonly logger?: Logger;
+}
+
+/** A connection to pass as the `registry` of servers, clients and elections. */
+export interface Registry extends AsyncDisposable {
+  readonly address: string;
+  readonly state: StoreState;
+  /** The connection ends as soon as everything that it was passed to has closed too. */
+  close(): Promise<void>;
+}
+
+const connectRules = strictOptions({
+  sessionTimeoutMs: optionRules.milliseconds
+    .min(100, 'expected at least 100: the unit is ms')
+    .default(DEFAULT_TIMEOUT_MS),
+  connectTimeoutMs: optionRules.milliseconds.default(DEFAULT_TIMEOUT_MS),
+  auth: z
+    .string('expected "user:password"')
+    .regex(/^[^:]+:./s, 'expected "user:password"')
+    .optional(),
+  snapshotDir: optionRules.name.transform((dir) => resolve(dir)).optional(),
+  logger: optionRules.logger.optional(),
+});
+
+const STORE_METHODS = [
+  'onState',
+  'create',
+  'get',
+  'children',
+  'set',
+  'delete',
+  'watchChildren',
+  'watchNode',
+  'close',
+] as const;
+
+/** How to take a lease from each registry that was given out. */
+const lessors = new WeakMap<Registry, (logger: Logger) => Promise<RegistryLease>>();
+/** The connections that open on demand, by address and options. */
+const shared = new Map<string, { connection: Connection; opened: Promise<void> }>();
+
+/** The option `registry`: an address, or the result of `connectRegistry`. */
+export const registryRule: z.ZodType<string | Registry> = z
+  .custom<string | Registry>(
+    (value) => typeof value === 'string' || lessors.has(value as Registry),
+    'expected an address such as "zk1:2181,zk2:2181", or the awaited result of connectRegistry()',
+  )
+  .superRefine((value, context) => {
+    try {
+      if (typeof value === 'string') parseRegistryAddress(value);
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: errorText(error) });
+    }
+  });
+
+/** The options of everything that only reads or edits a registry. */
+export interface AccessOptions {
+  /** An address or a connection. Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */
+  readonly registry?: string | Registry;
+  /** Default: winston, on standard error. */
+  readonly logger?: Logger;
+}
+
+export const accessRules = {
+  registry: registryRule.optional(),
+  logger: optionRules.logger.default(() => defaultLogger),
+};
+
+function checkStore(store: Store): Store {
+  const missing = STORE_METHODS.find((method) => typeof store?.[method] !== 'function');
+  if (missing === undefined) return store;
+  throw new TypeError(
+    `connectRegistry: expected an address or a Store first, but this has no method "${missing}".`,
+  );
+}
+
+/**
+ * Opens a connection of its own to ZooKeeper or `memory:NAME`, or takes over a store of yours.
+ * It rejects if the store cannot be reached, unless there is a `snapshotDir`.
+ */
+export async function connectRegistry(
+  addressOrStore?: string | Store,
+  options: RegistryOptions = {},
+): Promise<Registry> {
+  const checked = checkOptions('connectRegistry', connectRules, options);
+  const settings = { ...checked, logger: checked.logger ?? defaultLogger };
+  let connection: Connection;
+  if (typeof addressOrStore === 'string' || addressOrStore === undefined) {
+    const target = parseRegistryAddress(addressOrStore);
+    connection = new Connection(openStore(target, settings), target.address, settings);
+  } else {
+    connection = new Connection(checkStore(addressOrStore), 'custom-store', settings);
+  }
+
+  const lease = connection.lease();
+  if (lease.snapshotDir === undefined) await requireConnected(lease);
+  else await connectOrGoOffline(lease, settings.logger);
+  return handOut(
+    lease.address,
+    () => lease.store.state,
+    () => Promise.resolve(connection.lease()),
+    () => lease.release(),
+  );
+}
+
+/** A registry that connects when something first uses it, and disconnects with its last user. */
+export function lazyRegistry(
+  address: string | undefined,
+  options: Omit<RegistryOptions, 'logger'>,
+): Registry {
+  const target = parseRegistryAddress(address);
+  const settings = checkOptions('loadSettings', connectRules, options);
+  return handOut(
+    target.address,
+    () => shared.get(keyOf(target, settings))?.connection.store.state ?? 'disconnected',
+    (logger) => sharedLease(target, { ...settings, logger }),
+    () => Promise.resolve(),
+  );
+}
+
+function handOut(
+  address: string,
+  state: () => StoreState,
+  lessor: (logger: Logger) => Promise<RegistryLease>,
+  release: () => Promise<void>,
+): Registry {
+  const close = (): Promise<void> => {
+    lessors.set(registry, () => Promise.reject(closedError(address)));
+    return release();
+  };
+  const registry: Registry = {
+    address,
+    get state() {
+      return state();
+    },
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+  lessors.set(registry, lessor);
+  return registry;
+}
+
+/**
+ * A share of the connection that the option `registry` names. It rejects if the store stays
+ * unreachable, except that `allowOffline` accepts that of a registry with a `snapshotDir`.
+ */
+export async function acquireRegistry(
+  registry: string | Registry | undefined,
+  { logger, allowOffline }: { logger: Logger; allowOffline?: boolean },
+): Promise<RegistryLease> {
+  const lease = await (typeof registry === 'object'
+    ? lessors.get(registry)!(logger)
+    : sharedLease(parseRegistryAddress(registry), { ...connectRules.parse({}), logger }));
+  if (!allowOffline || lease.snapshotDir === undefined) await requireConnected(lease);
+  return lease;
+}
+
+function keyOf({ address }: RegistryAddress, settings: Omit<ConnectionSettings, 'logger'>): string {
+  const { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir } = settings;
+  return JSON.stringify([address, sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir]);
+}
+
+async function sharedLease(
+  target: RegistryAddress,
+  settings: ConnectionSettings,
+): Promise<RegistryLease> {
+  const key = keyOf(target, settings);
+  const known = shared.get(key);
+  const connection =
+    known?.connection ??
+    new Connection(openStore(target, settings), target.address, settings, () => shared.delete(key));
+  const lease = connection.lease();
+  const opened = known?.opened ?? connectOrGoOffline(lease, settings.logger);
+  shared.set(key, { connection, opened });
+  await opened;
+  return lease;
+}
+
+/** With snapshots to fall back on, gives a new connection a short time to come up. */
+async function connectOrGoOffline(lease: RegistryLease, logger: Logger): Promise<void> {
+  const { store, address, snapshotDir, connectTimeoutMs } = lease;
+  if (snapshotDir === undefined) return;
+  if (await untilConnected(store, Math.min(connectTimeoutMs, OFFLINE_AFTER_MS))) return;
+  logger.warn(
+    `ZooKeeper at ${address} is unreachable (${store.problem ?? 'no answer'}). ` +
+      `Clients start from the snapshots in ${snapshotDir} until it is back.`,
+  );
+}
+
+async function requireConnected(lease: RegistryLease): Promise<void> {
+  if (await untilConnected(lease.store, lease.connectTimeoutMs)) return;
+  const error = unreachableError(lease);
+  await lease.release();
+  throw error;
+}

@@ -1,0 +1,91 @@
+import type { Logger } from '#interface';
+import { within } from '#support';
+import type { RegistryAddress } from './registry-address.js';
+import { MemoryStore } from '../memory/memory-store.js';
+import { StoreError, type Store } from '../tree/store.js';
+import { ZooKeeperStore } from '../zookeeper/zookeeper-store.js';
+
+export const DEFAULT_TIMEOUT_MS = 10_000;
+
+export interface ConnectionSettings {
+  readonly sessionTimeoutMs: number;
+  readonly connectTimeoutMs: number;
+  readonly auth?: string | undefined;
+  readonly snapshotDir?: string | undefined;
+  readonly logger: Logger;
+}
+
+/** One user's share of a connection. */
+export interface RegistryLease {
+  readonly store: Store;
+  readonly address: string;
+  readonly snapshotDir?: string | undefined;
+  /** How long a first read or write may wait for the store, in ms. */
+  readonly connectTimeoutMs: number;
+  /** The last release closes the store. A second call does nothing more. */
+  release(): Promise<void>;
+}
+
+export function openStore(target: RegistryAddress, settings: ConnectionSettings): Store {
+  return target.kind === 'memory'
+    ? new MemoryStore(target.name, settings)
+    : new ZooKeeperStore({ ...settings, ensemble: target.ensemble });
+}
+
+/** A store that closes with the last of its leases. */
+export class Connection {
+  readonly #shared: Omit<RegistryLease, 'release'>;
+  readonly #onUnused: (() => void) | undefined;
+  #users = 0;
+
+  constructor(store: Store, address: string, settings: ConnectionSettings, onUnused?: () => void) {
+    const { snapshotDir, connectTimeoutMs } = settings;
+    this.#shared = { store, address, snapshotDir, connectTimeoutMs };
+    this.#onUnused = onUnused;
+  }
+
+  get store(): Store {
+    return this.#shared.store;
+  }
+
+  lease(): RegistryLease {
+    this.#users++;
+    let released: Promise<void> | undefined;
+    return { ...this.#shared, release: () => (released ??= this.#release()) };
+  }
+
+  async #release(): Promise<void> {
+    if (--this.#users > 0) return;
+    this.#onUnused?.();
+    await this.#shared.store.close();
+  }
+}
+
+/** Waits at most `ms` for the store to connect, and resolves to whether it has. */
+export async function untilConnected(store: Store, ms: number): Promise<boolean> {
+  if (store.state === 'disconnected') {
+    let stop = (): void => {};
+    const settled = new Promise<void>((resolve) => {
+      stop = store.onState(() => store.state !== 'disconnected' && resolve());
+    });
+    await within(ms, settled);
+    stop();
+  }
+  return store.state === 'connected';
+}
+
+/** The error for a store that did not answer within the lease's `connectTimeoutMs`. */
+export function unreachableError(lease: RegistryLease, more = ''): StoreError {
+  const { store, address, connectTimeoutMs } = lease;
+  if (store.state === 'closed') return closedError(address);
+  return new StoreError(
+    'DISCONNECTED',
+    `Cannot reach ZooKeeper at ${address} within ${connectTimeoutMs} ms ` +
+      `(${store.problem ?? 'no answer'}).${more} Check that it is running, and the address in ` +
+      'the option "registry" or THRIFTKEEPER_REGISTRY. To start one here: thriftkeeper zookeeper',
+  );
+}
+
+export function closedError(address: string): StoreError {
+  return new StoreError('CLOSED', `The registry at ${address} was closed. Connect to it again.`);
+}
