@@ -1,7 +1,9 @@
-// Checks which package may import which: `node scripts/check-imports.js [PACKAGES_FOLDER]`.
+// Checks which package may import which, and that no folders import in a circle:
+// `node scripts/check-imports.js [PACKAGES_FOLDER]`.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, join, posix, relative, resolve, sep } from 'node:path';
 import ts from 'typescript';
+import { folderCircles } from './folder-circles.js';
 
 /** A package may import only from the rows above its own. */
 const ROWS = [
@@ -78,6 +80,7 @@ function objection(file, specifier) {
 
 const packages = resolve(process.argv[2] ?? join(import.meta.dirname, '../packages'));
 const problems = [];
+const relativeImports = [];
 for (const name of readdirSync(packages)) {
   const sources = join(packages, name, 'src');
   if (!existsSync(sources)) continue;
@@ -89,8 +92,12 @@ for (const name of readdirSync(packages)) {
     for (const { specifier, line } of importsOf(path)) {
       const why = objection(file, specifier);
       if (why) problems.push(`${file}:${line}: imports "${specifier}": ${why}`);
+      else if (specifier.startsWith('.')) {
+        relativeImports.push({ file, line, target: posix.join(file, '..', specifier) });
+      }
     }
   }
 }
+problems.push(...folderCircles(relativeImports));
 for (const problem of problems) console.error(problem);
 process.exitCode = problems.length > 0 ? 1 : 0;

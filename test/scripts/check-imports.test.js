@@ -31,4 +31,36 @@ describe('the check of imports', () => {
       assert.match(stderr, RegExp(`^${file}:2: .*${rule}`, 'm'));
     assert.match(stderr, /^stranger: this package has no row/m);
   });
+
+  it('names each circle of folders, and the imports that make it', async () => {
+    const { code, stderr } = await check({
+      'client/src/a/x.ts': `import '../b/y.js';`,
+      'client/src/b/y.ts': `\nimport type { Z } from '../c/deep/z.js';`,
+      'client/src/c/other.ts': `type X = import('../a/unrelated.js').X;`,
+      'server/src/options.ts': `import './engine/engine.js';`,
+      'server/src/engine/engine.ts': `import '../listen.js';`,
+      'wire/src/io/in/reader.ts': `import '../out/writer.js';`,
+      'wire/src/io/out/writer.ts': `export * from '../in/reader.js';`,
+      'store/src/internal.ts': `export * from './tree/store.js';`,
+      'store/src/tree/store.ts': `import '../internal.js';`,
+    });
+    assert.equal(code, 1);
+    assert.deepEqual(stderr.match(/(?<=in a circle: ).*/g), [
+      'client/src/a/ -> client/src/b/ -> client/src/c/ -> client/src/a/',
+      'server/src/* -> server/src/engine/ -> server/src/*',
+      'store/src/internal.ts -> store/src/tree/ -> store/src/internal.ts',
+      'wire/src/io/in/ -> wire/src/io/out/ -> wire/src/io/in/',
+    ]);
+    assert.match(stderr, /^ {2}client\/src\/b\/y.ts:2 imports client\/src\/c\/deep\/z.js$/m);
+  });
+
+  it('lets the entries import folders that import the files beside the entries', async () => {
+    const { code, stderr } = await check({
+      'client/src/index.ts': `export * from './call/call.js';`,
+      'client/src/internal.ts': `export * from './index.js'; export * from './call/call.js';`,
+      'client/src/call/call.ts': `import '../options.js'; import './retry.js';`,
+      'client/src/call/retry.ts': `import type { Call } from './call.js';`,
+    });
+    assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
+  });
 });
