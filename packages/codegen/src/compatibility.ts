@@ -1,8 +1,14 @@
 import { relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { FieldSchema, MethodSchema, TypeRef, TypeSchema } from '#interface';
-import { elementTypes, typeText } from './check/type-resolver.js';
-import type { DeclaredService, Definition, IdlModule } from './model.js';
+import {
+  elementTypes,
+  type FieldSchema,
+  type MethodSchema,
+  type TypeRef,
+  type TypeSchema,
+} from '#interface';
+import { typeText } from './check/type-resolver.js';
+import type { DeclaredService, Definition, IdlModule } from './model/idl-module.js';
 import type { Version } from './versions.js';
 
 export interface IdlChange {

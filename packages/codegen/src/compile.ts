@@ -1,7 +1,7 @@
 import { Checker } from './check/checker.js';
-import { disk, readIdlFiles, type FileSystem } from './idl-files.js';
-import type { IdlModule } from './model.js';
-import { Problems, type IdlProblem } from './problems.js';
+import { disk, readIdlFiles, type FileSystem } from './files/idl-files.js';
+import type { IdlModule } from './model/idl-module.js';
+import { Problems, type IdlProblem } from './syntax/problems.js';
 
 export interface Compilation {
   /** Each comes after the modules that it includes. */

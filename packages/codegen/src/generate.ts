@@ -1,9 +1,9 @@
 import { compile } from './compile.js';
 import { Catalog } from './emit/catalog.js';
 import { moduleSource, type OutputKind } from './emit/module-source.js';
-import { markAsEsm } from './esm-marker.js';
-import { idlFilesAt, type FileSystem } from './idl-files.js';
-import { writeOutput } from './write-output.js';
+import { markAsEsm } from './output/esm-marker.js';
+import { idlFilesAt, type FileSystem } from './files/idl-files.js';
+import { writeOutput } from './output/write-output.js';
 
 export interface GenerateOptions {
   /** IDL files, and folders of them. */

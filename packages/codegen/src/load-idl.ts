@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { defineModule, type DefinedModule } from '#interface';
 import { checkOptions, strictOptions } from '#support';
 import { compile, compileText, type Compilation } from './compile.js';
-import { moduleSchema, type Definition, type IdlModule } from './model.js';
+import { moduleSchema, type Definition, type IdlModule } from './model/idl-module.js';
 
 export interface LoadIdlOptions {
   /** Where to look for an include that is not beside the file that names it. Default: nowhere. */

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { compile, type Compilation } from './compile.js';
-import { idlFilesAt } from './idl-files.js';
+import { idlFilesAt } from './files/idl-files.js';
 
 /** One side of a comparison. */
 export interface Version extends Compilation {

@@ -2,12 +2,13 @@
  * All that generated modules call. Generated files outlive the release that wrote them, so nothing
  * here may change its meaning.
  */
-import { constantValue } from './constant-value.js';
+import { constantValue, type TypeScope } from './constant-value.js';
+import { exceptionClass } from './exception-class.js';
+import { methodTypes, reachableTypes } from './reachable-types.js';
 import {
   SCHEMA_FORMAT,
   type ConstantValue,
   type ServiceSchema,
-  type StructSchema,
   type TypeRef,
   type TypeSchema,
 } from './schema.js';
@@ -50,19 +51,17 @@ export function defineModule(
     );
   }
   const exceptions: Record<string, ExceptionClass> = {};
-  const scope: Reached = { types: {}, exceptions: {} };
-  const constant = (value: ConstantValue, type: TypeRef): unknown =>
-    constantValue(value, type, reach(module, [type], scope));
   const module: DefinedModule = {
     schema: own,
     exceptions,
     includes,
     exception: (key) => homeOf(module, 'types', key).exceptions[key] as never,
     service: (key) => service(module, key) as never,
-    constant: constant as DefinedModule['constant'],
+    constant: (value, type) => constantValue(value, type, scopeOf([type])) as never,
   };
+  const scopeOf = scopeBuilder(module);
   for (const [key, type] of Object.entries(own.types)) {
-    if (type.kind === 'exception') exceptions[key] = exceptionClass(type, constant);
+    if (type.kind === 'exception') exceptions[key] = exceptionClass(key, type, module);
   }
   return module;
 }
@@ -70,11 +69,7 @@ export function defineModule(
 function service(module: DefinedModule, key: string): Service {
   const { extends: base, ...declared } = homeOf(module, 'services', key).schema.services[key]!;
   const methods = [...(base ? service(module, base).schema.methods : []), ...declared.methods];
-  const roots = methods.flatMap(({ args, returns, throws = [] }) => [
-    ...[...args, ...throws].map((field) => field.type),
-    ...(returns ? [returns] : []),
-  ]);
-  const { types, exceptions } = reach(module, roots, { types: {}, exceptions: {} });
+  const { types, exceptions } = scopeBuilder(module)(methods.flatMap(methodTypes));
   const schema = { format: module.schema.format, ...declared, methods, types };
   return { name: declared.name, schema, exceptions };
 }
@@ -89,53 +84,17 @@ function homeOf(from: DefinedModule, table: 'types' | 'services', key: string): 
   throw new Error(`No generated module declares ${key}. Run "thriftkeeper gen" on all IDL again.`);
 }
 
-interface Reached {
-  readonly types: Record<string, TypeSchema>;
-  readonly exceptions: Record<string, ExceptionClass>;
-}
-
-/** Adds to `reached` all that a value of the types `roots` can hold. */
-function reach(module: DefinedModule, roots: readonly TypeRef[], reached: Reached): Reached {
-  const queue = roots.map((type) => ({ type, from: module }));
-  for (const { type, from } of queue) {
-    if (typeof type === 'string') continue;
-    if ('list' in type) queue.push({ type: type.list, from });
-    else if ('set' in type) queue.push({ type: type.set, from });
-    else if ('map' in type) queue.push({ type: type.map[0], from }, { type: type.map[1], from });
-    else if (!(type.ref in reached.types)) {
-      const home = homeOf(from, 'types', type.ref);
-      const schema = (reached.types[type.ref] = home.schema.types[type.ref]!);
-      if (schema.kind === 'enum') continue;
-      if (schema.kind === 'exception') reached.exceptions[type.ref] = home.exceptions[type.ref]!;
-      for (const field of schema.fields) queue.push({ type: field.type, from: home });
-    }
-  }
-  return reached;
-}
-
-function exceptionClass(
-  { name, fields }: StructSchema,
-  constant: (value: ConstantValue, type: TypeRef) => unknown,
-): ExceptionClass {
-  class Exception extends Error {
-    constructor(given: Record<string, unknown> = {}) {
-      if (typeof given !== 'object') {
-        const keys = fields.map((field) => field.key ?? field.name).join(', ');
-        throw new TypeError(`${name} is built from an object: new ${name}({ ${keys} }).`);
-      }
-      const values: Record<string, unknown> = {};
-      for (const { name, key = name, type, default: fallback } of fields) {
-        const value = given[key] ?? (fallback === undefined ? undefined : constant(fallback, type));
-        if (value !== undefined) values[key] = value;
-      }
-      // The stack's first line is fixed here, so the message cannot wait for the other fields.
-      super(values.message as string | undefined);
-      if ('message' in values) Object.defineProperty(this, 'message', { enumerable: true });
-      Object.assign(this, values);
-    }
-  }
-  for (const target of [Exception, Exception.prototype]) {
-    Object.defineProperty(target, 'name', { value: name, writable: true, configurable: true });
-  }
-  return Exception;
+/** Returns a function that adds, to one growing scope, all that values of some types can hold. */
+export function scopeBuilder(module: DefinedModule): (roots: readonly TypeRef[]) => TypeScope {
+  const types: Record<string, TypeSchema> = {};
+  const exceptions: Record<string, ExceptionClass> = {};
+  const homes = new Map<string | undefined, DefinedModule>([[undefined, module]]);
+  const lookUp = (key: string, holder: string | undefined): TypeSchema => {
+    const home = homeOf(homes.get(holder)!, 'types', key);
+    homes.set(key, home);
+    const schema = home.schema.types[key]!;
+    if (schema.kind === 'exception') exceptions[key] = home.exceptions[key]!;
+    return schema;
+  };
+  return (roots) => ({ types: reachableTypes(roots, lookUp, types), exceptions });
 }

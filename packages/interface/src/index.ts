@@ -21,3 +21,4 @@ export type {
   TypeSchema,
 } from './schema.js';
 export type { ClientOf, ExceptionClass, HandlersOf, Service } from './service.js';
+export type { StructType } from './struct-type.js';

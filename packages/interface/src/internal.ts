@@ -7,3 +7,5 @@ export * from './rpc-error.js';
 export * from './schema.js';
 export * from './service.js';
 export * from './introspection.js';
+export * from './reachable-types.js';
+export * from './struct-type.js';

@@ -12,6 +12,8 @@ export const ERROR_CODES = [
   'TOO_LARGE',
   'INTERNAL',
   'CLOSED',
+  'INVALID_ARGUMENT',
+  'PERMISSION_DENIED',
 ] as const;
 
 export type ErrorCode = (typeof ERROR_CODES)[number];
@@ -60,8 +62,14 @@ export class RpcError extends Error {
   }
 }
 
+/** With no stack and no cause, since the text is often sent on to a caller. */
+function toJSON(this: RpcError): object {
+  return { ...this, name: this.name, message: this.message };
+}
+
 Object.defineProperties(RpcError.prototype, {
   name: { value: 'RpcError', writable: true, configurable: true },
+  toJSON: { value: toJSON, writable: true, configurable: true },
   [BRAND]: { value: true },
 });
 

@@ -78,6 +78,8 @@ export interface MethodSchema extends Documented {
   readonly oneway?: boolean;
   /** Set by the annotation `(idempotent)`: the call may run twice. */
   readonly idempotent?: boolean;
+  /** Set by the annotation `(nullable)`: a reply with no result means `null`. */
+  readonly nullable?: boolean;
 }
 
 /** One service, complete: inherited methods and every type that they reach are in it. */

@@ -1,30 +1,18 @@
 import {
   constantValue,
+  methodTypes,
+  reachableTypes,
   type FieldSchema,
   type MethodSchema,
   type ServiceSchema,
-  type TypeRef,
-  type TypeSchema,
 } from '#interface';
 import { toJson } from '#wire';
 import { typeText } from '#codegen';
 
 /** A schema cut down to one method and the types that it reaches. */
 export function onlyMethod(schema: ServiceSchema, method: MethodSchema): ServiceSchema {
-  const types = new Map<string, TypeSchema>();
-  const { args, returns, throws = [] } = method;
-  const pending: TypeRef[] = [...args, ...throws].map(({ type }) => type).concat(returns ?? []);
-  for (const type of pending) {
-    if (typeof type === 'string') continue;
-    if ('map' in type) pending.push(...type.map);
-    else if (!('ref' in type)) pending.push('list' in type ? type.list : type.set);
-    else if (!types.has(type.ref)) {
-      const named = schema.types[type.ref]!;
-      types.set(type.ref, named);
-      if (named.kind !== 'enum') pending.push(...named.fields.map((field) => field.type));
-    }
-  }
-  return { ...schema, methods: [method], types: Object.fromEntries(types) };
+  const types = reachableTypes(methodTypes(method), (key) => schema.types[key]!);
+  return { ...schema, methods: [method], types };
 }
 
 function documented({ doc }: { doc?: string }, lines: readonly string[]): string[] {
@@ -46,13 +34,14 @@ export function schemaText(schema: ServiceSchema): string {
     return `${head} = ${JSON.stringify(toJson(schema, type, value))}`;
   };
   const method = (each: MethodSchema): string[] => {
-    const { name, args, returns, throws = [], oneway, idempotent } = each;
+    const { name, args, returns, throws = [], oneway, idempotent, nullable } = each;
+    const flags = [idempotent && 'idempotent', nullable && 'nullable'].filter(Boolean).join(', ');
     const parts = [
       oneway && 'oneway',
       returns === undefined ? 'void' : typeText(returns),
       `${name}(${args.map(field).join(', ')})`,
       throws.length > 0 && `throws (${throws.map(field).join(', ')})`,
-      idempotent && '(idempotent)',
+      flags && `(${flags})`,
     ];
     return documented(each, [parts.filter(Boolean).join(' ')]);
   };

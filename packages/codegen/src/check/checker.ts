@@ -1,7 +1,7 @@
 import type { FieldSchema, MethodSchema, TypeSchema } from '#interface';
-import type { IdlFile } from '../idl-files.js';
-import type { DeclaredService, DefinitionBody, IdlModule } from '../model.js';
-import type { Problems } from '../problems.js';
+import type { IdlFile } from '../files/idl-files.js';
+import type { DeclaredService, DefinitionBody, IdlModule } from '../model/idl-module.js';
+import type { Problems } from '../syntax/problems.js';
 import {
   MAX_NESTING,
   type Declaration,
@@ -11,7 +11,7 @@ import {
   type StructNode,
 } from '../syntax/ast.js';
 import { ConstantEvaluator } from './constant-evaluator.js';
-import { namer, reserved } from './js-names.js';
+import { namer, reserved } from '../model/js-names.js';
 import { Scope, type Defined } from './scope.js';
 import { TypeResolver, typeText } from './type-resolver.js';
 

@@ -1,6 +1,6 @@
 import type { BaseType, ConstantValue, TypeRef } from '#interface';
 import { didYouMean } from '#support';
-import type { Problems } from '../problems.js';
+import type { Problems } from '../syntax/problems.js';
 import {
   MAX_NESTING,
   type EnumNode,

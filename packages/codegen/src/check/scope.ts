@@ -1,6 +1,6 @@
 import { didYouMean } from '#support';
-import type { IdlFile } from '../idl-files.js';
-import type { Problems } from '../problems.js';
+import type { IdlFile } from '../files/idl-files.js';
+import type { Problems } from '../syntax/problems.js';
 import type { DefinitionNode, Name } from '../syntax/ast.js';
 
 /** A definition, and the scope in which the names inside it are read. */

@@ -1,5 +1,5 @@
-import type { TypeRef } from '#interface';
-import type { Problems } from '../problems.js';
+import { elementTypes, type TypeRef } from '#interface';
+import type { Problems } from '../syntax/problems.js';
 import {
   MAX_NESTING,
   type EnumNode,
@@ -98,13 +98,6 @@ export class TypeResolver {
 
 function partsOf(type: TypeRef): number {
   return elementTypes(type).reduce((sum, element) => sum + partsOf(element), 1);
-}
-
-/** The types directly inside a container; none for any other type. */
-export function elementTypes(type: TypeRef): readonly TypeRef[] {
-  if (typeof type === 'string' || 'ref' in type) return [];
-  if ('map' in type) return type.map;
-  return ['list' in type ? type.list : type.set];
 }
 
 /** A type as IDL writes it, such as `map<string, User>`. */

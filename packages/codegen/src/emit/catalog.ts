@@ -1,5 +1,5 @@
 import type { FieldSchema, TypeRef, TypeSchema } from '#interface';
-import type { Definition, IdlModule } from '../model.js';
+import type { Definition, IdlModule } from '../model/idl-module.js';
 
 /** The types and services of all modules, by key. */
 export class Catalog {

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { BaseType, TypeRef } from '#interface';
-import { distinctName } from '../check/js-names.js';
-import type { IdlModule } from '../model.js';
+import { distinctName } from '../model/js-names.js';
+import type { IdlModule } from '../model/idl-module.js';
 import type { Catalog } from './catalog.js';
 import { quote } from './source-text.js';
 

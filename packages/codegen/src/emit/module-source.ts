@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { EnumSchema } from '#interface';
-import { moduleSchema, type Definition, type IdlModule } from '../model.js';
+import { moduleSchema, type Definition, type IdlModule } from '../model/idl-module.js';
 import type { Catalog } from './catalog.js';
 import { constantLiteral } from './constant-literal.js';
 import { ModuleNames } from './module-names.js';

@@ -1,7 +1,7 @@
 /** The parts of a module that exist only for TypeScript. */
 import type { FieldSchema, MethodSchema, StructSchema, TypeRef } from '#interface';
-import { namer, reserved } from '../check/js-names.js';
-import type { DeclaredService, Definition } from '../model.js';
+import { namer, reserved } from '../model/js-names.js';
+import type { DeclaredService, Definition } from '../model/idl-module.js';
 import type { Direction, ModuleNames } from './module-names.js';
 import { block, bracketed, documented, quote } from './source-text.js';
 

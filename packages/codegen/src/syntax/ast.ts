@@ -1,5 +1,5 @@
 import type { BaseType } from '#interface';
-import type { Span } from '../problems.js';
+import type { Span } from './problems.js';
 
 /** How deep types and constants may nest: the depth at which codecs stop by default. */
 export const MAX_NESTING = 64;

@@ -1,4 +1,4 @@
-import type { Problems, Source } from '../problems.js';
+import type { Problems, Source } from './problems.js';
 import type { Name } from './ast.js';
 
 export interface Token extends Name {

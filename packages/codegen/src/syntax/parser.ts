@@ -1,5 +1,5 @@
 import { didYouMean } from '#support';
-import type { Problems, Source } from '../problems.js';
+import type { Problems, Source } from './problems.js';
 import type {
   DefinitionNode,
   Document,

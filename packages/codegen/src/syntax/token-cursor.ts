@@ -1,4 +1,4 @@
-import type { Problems, Source } from '../problems.js';
+import type { Problems, Source } from './problems.js';
 import { tokenize, type Token } from './lexer.js';
 
 /** Unwinds the parser to where it can go on. The problem itself has been reported. */

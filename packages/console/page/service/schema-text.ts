@@ -1,4 +1,5 @@
 /** A schema's types as people read them, and as examples in the JSON form. */
+import { methodTypes, reachableTypes } from '#interface';
 import type {
   FieldSchema,
   MethodSchema,
@@ -30,25 +31,9 @@ export function signature(schema: ServiceSchema, method: MethodSchema): string {
   return `${returns} ${method.name}(${list(method.args)})${throws}`;
 }
 
-function refsIn(type: TypeRef | undefined): string[] {
-  if (type === undefined || typeof type === 'string') return [];
-  if ('ref' in type) return [type.ref];
-  return 'map' in type ? type.map.flatMap(refsIn) : refsIn('list' in type ? type.list : type.set);
-}
-
 /** Every named type that a method reaches, the nearest first. */
-export function typesOf(
-  schema: ServiceSchema,
-  { args, returns, throws = [] }: MethodSchema,
-): TypeSchema[] {
-  const inFields = (fields: readonly FieldSchema[]): string[] =>
-    fields.flatMap(({ type }) => refsIn(type));
-  const refs = new Set([...inFields(args), ...refsIn(returns), ...inFields(throws)]);
-  for (const ref of refs) {
-    const named = schema.types[ref]!;
-    if (named.kind !== 'enum') for (const next of inFields(named.fields)) refs.add(next);
-  }
-  return [...refs].map((ref) => schema.types[ref]!);
+export function typesOf(schema: ServiceSchema, method: MethodSchema): TypeSchema[] {
+  return Object.values(reachableTypes(methodTypes(method), (key) => schema.types[key]!));
 }
 
 export function defaultText(schema: ServiceSchema, field: FieldSchema): string | undefined {

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { didYouMean } from '#support';
-import { distinctName } from './check/js-names.js';
-import type { Problems } from './problems.js';
-import type { Document, Name } from './syntax/ast.js';
-import { parse } from './syntax/parser.js';
+import { distinctName } from '../model/js-names.js';
+import type { Problems } from '../syntax/problems.js';
+import type { Document, Name } from '../syntax/ast.js';
+import { parse } from '../syntax/parser.js';
 
 /** Some hundred times the largest IDL in public use, so a larger file is a mistaken argument. */
 const MAX_FILE_BYTES = 16 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { errorText } from '#support';
-import { GENERATED_MARK } from './emit/module-source.js';
+import { GENERATED_MARK } from '../emit/module-source.js';
 
 export function isGenerated(file: string): boolean {
   return readFileSync(file, 'utf8').includes(`${GENERATED_MARK} from `);
