@@ -10,7 +10,7 @@ const { peerDependencies = {} } = JSON.parse(readFileSync(fromRoot('package.json
 const PEERS = Object.entries(peerDependencies).map(([name, range]) => `${name}@${range}`);
 
 describe('outside the checkout', function () {
-  this.timeout(300_000);
+  this.timeout(480_000);
   let clone, demoOutput, fromTarball, fromGit;
 
   // Each way installs and builds everything, so the two run side by side. Both build in copies,

@@ -3,13 +3,18 @@ import { checkPortIsFree } from '../../packages/cli/dist/local-zookeeper/index.j
 
 const given = new Set();
 
+// Suites that run side by side each have their own share of the ports.
+const [lane, lanes] = (process.env.TEST_LANE ?? '0/1').split('/').map(Number);
+const SHARE = Math.floor(20_000 / lanes);
+const FIRST = 12_000 + lane * SHARE;
+
 /**
  * A loopback port that nothing listens on. It is below the range that the system gives to outgoing
  * connections and to `listen(0)`, so it stays free while a server starts or restarts.
  */
 export async function freePort() {
   for (let tries = 0; tries < 100; tries++) {
-    const port = randomInt(12_000, 32_000);
+    const port = randomInt(FIRST, FIRST + SHARE);
     if (given.has(port)) continue;
     given.add(port);
     if (await checkPortIsFree(port).catch(() => false)) return port;
