@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import {
-  beginHeaderFrame,
   decodeHeaderBlock,
   encodeHeaderBlock,
-  endFrame,
+  dialectOf,
   failureHeaders,
   fromApplicationException,
-  HeaderReader,
+  Inbox,
   metadataIn,
   numberIn,
   protocols,
@@ -14,7 +13,7 @@ import {
   toApplicationException,
   traceIdIn,
 } from '../dist/internal.js';
-import { hex, PROTOCOLS, readerOf, written } from './messages.js';
+import { hex, LIMITS, PROTOCOLS, readerOf, written } from './messages.js';
 
 describe('a THeader', () => {
   it('is refused past what its size field can count', () => {
@@ -31,18 +30,19 @@ describe('a THeader', () => {
   });
 
   it('is parsed again only when it differs from the last', () => {
-    const header = new HeaderReader();
+    const dialect = dialectOf({ transport: 'header', protocol: 'compact' });
+    const inbox = new Inbox(LIMITS);
     const [first, same, other] = ['1', '1', '2'].map((value, seqId) => {
-      const buf = written((writer) => {
-        beginHeaderFrame(writer, seqId, encodeHeaderBlock('compact', { key: value }));
-        endFrame(writer, 0);
+      const frame = written((writer) => {
+        dialect.begin(writer, seqId, dialect.encodeMeta({ key: value }));
+        dialect.end(writer, 0);
       });
-      assert.equal(header.read({ buf, start: 4, end: buf.length }), false);
-      assert.equal(header.seqId, seqId);
-      return header.block;
+      inbox.push(frame);
+      assert.deepEqual([inbox.next(), inbox.open(), inbox.envelope.seqId], [true, false, seqId]);
+      return inbox.envelope.entries;
     });
     assert.equal(same, first);
-    assert.deepEqual([first.entries, other.entries], [{ key: '1' }, { key: '2' }]);
+    assert.deepEqual([first, other], [{ key: '1' }, { key: '2' }]);
   });
 });
 

@@ -1,8 +1,8 @@
 import { LosslessNumber, parse } from 'lossless-json';
 import type { EnumSchema, FieldSchema, MethodSchema, ServiceSchema, TypeRef } from '#interface';
 import { didYouMean, errorText } from '#support';
-import { keyOf } from '../struct-value.js';
-import { invalid, mismatch, WireError } from '../wire-error.js';
+import { keyOf } from '../codec/struct-value.js';
+import { invalid, mismatch, WireError } from '../io/wire-error.js';
 import { hasTextKeys } from './to-json.js';
 
 const INTEGER = /^-?\d{1,40}$/;

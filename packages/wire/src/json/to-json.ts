@@ -1,5 +1,5 @@
 import type { FieldSchema, ServiceSchema, TypeRef } from '#interface';
-import { keyOf } from '../struct-value.js';
+import { keyOf } from '../codec/struct-value.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 

@@ -1,7 +1,7 @@
 /** TBinaryProtocol: big-endian values of fixed width. */
-import type { Reader } from '../reader.js';
-import { invalid } from '../wire-error.js';
-import type { Writer } from '../writer.js';
+import type { Reader } from '../io/reader.js';
+import { invalid } from '../io/wire-error.js';
+import type { Writer } from '../io/writer.js';
 import { checkMessageType, checkNameLength, type Encoding } from './protocol.js';
 import {
   asBinary,

@@ -1,7 +1,7 @@
 /** TCompactProtocol: zigzag varints, field ids as deltas, and bools inside their field's header. */
-import type { Reader } from '../reader.js';
-import { invalid, truncated, type WireError } from '../wire-error.js';
-import type { Writer } from '../writer.js';
+import type { Reader } from '../io/reader.js';
+import { invalid, truncated, type WireError } from '../io/wire-error.js';
+import type { Writer } from '../io/writer.js';
 import { checkMessageType, checkNameLength, type Encoding } from './protocol.js';
 import {
   asBinary,

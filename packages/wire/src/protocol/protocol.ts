@@ -1,6 +1,6 @@
-import type { Reader } from '../reader.js';
-import { invalid } from '../wire-error.js';
-import type { Writer } from '../writer.js';
+import type { Reader } from '../io/reader.js';
+import { invalid } from '../io/wire-error.js';
+import type { Writer } from '../io/writer.js';
 
 export type ProtocolName = 'binary' | 'compact';
 

@@ -1,8 +1,8 @@
-import type { Reader } from '../reader.js';
-import { truncated } from '../wire-error.js';
-import { DEFAULT_MAX_DEPTH } from '../writer.js';
-import { binary } from './binary.js';
-import { compact } from './compact.js';
+import type { Reader } from '../io/reader.js';
+import { truncated } from '../io/wire-error.js';
+import { DEFAULT_MAX_DEPTH } from '../io/writer.js';
+import { binary, BINARY_VERSION } from './binary.js';
+import { compact, COMPACT_ID } from './compact.js';
 import type { Encoding, Protocol, ProtocolName } from './protocol.js';
 import { writeByte } from './scalars.js';
 import { Scanner } from './scanner.js';
@@ -61,3 +61,9 @@ export const protocols: Readonly<Record<ProtocolName, Protocol>> = {
   binary: protocolOf('binary', binary),
   compact: protocolOf('compact', compact),
 };
+
+/** The protocol whose versioned header starts at `pos`. */
+export function protocolAt(buf: Buffer, pos: number): ProtocolName | undefined {
+  if (buf[pos] === COMPACT_ID) return 'compact';
+  return buf.readUInt16BE(pos) === BINARY_VERSION ? 'binary' : undefined;
+}

@@ -1,8 +1,8 @@
 /** Which JavaScript values fit each scalar type, and the spellings that both protocols share. */
 import { isUint8Array } from 'node:util/types';
-import { CELLS, type Reader } from '../reader.js';
-import { mismatch, type WireError } from '../wire-error.js';
-import type { Writer } from '../writer.js';
+import { CELLS, type Reader } from '../io/reader.js';
+import { mismatch, type WireError } from '../io/wire-error.js';
+import type { Writer } from '../io/writer.js';
 
 /** Joins and splits 64-bit values without a view of each buffer that is read. */
 export const scratch = new DataView(new ArrayBuffer(8));

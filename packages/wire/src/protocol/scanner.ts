@@ -1,5 +1,5 @@
-import { negativeLength } from '../reader.js';
-import { tooDeep } from '../wire-error.js';
+import { negativeLength } from '../io/reader.js';
+import { tooDeep } from '../io/wire-error.js';
 import { strictMessageType } from './binary.js';
 import { compactMessageType, varintTooLong } from './compact.js';
 import { checkMessageType, checkNameLength, type ProtocolName } from './protocol.js';

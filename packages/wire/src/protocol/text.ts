@@ -1,6 +1,6 @@
 /** Strings. A call into Node costs as much as dozens of characters, so short ASCII stays here. */
-import type { Reader } from '../reader.js';
-import type { Writer } from '../writer.js';
+import type { Reader } from '../io/reader.js';
+import type { Writer } from '../io/writer.js';
 
 /** Below 128, so that the compact protocol's length is one byte. */
 const SHORT_TO_WRITE = 64;

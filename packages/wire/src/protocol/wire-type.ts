@@ -1,4 +1,4 @@
-import { invalid, type WireError } from '../wire-error.js';
+import { invalid, type WireError } from '../io/wire-error.js';
 
 /** Thrift's type codes, as the binary protocol writes them. The compact one translates. */
 export const WireType = {

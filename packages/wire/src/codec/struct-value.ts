@@ -1,7 +1,7 @@
 /** How a JavaScript object stands for a struct, union or exception. */
 import { isAnyArrayBuffer, isDate, isMap, isPromise, isSet } from 'node:util/types';
 import type { ExceptionClass, FieldSchema, Service, StructSchema } from '#interface';
-import { invalid, mismatch, type WireError } from './wire-error.js';
+import { invalid, mismatch, type WireError } from '../io/wire-error.js';
 
 export function keyOf({ name, key }: Pick<FieldSchema, 'name' | 'key'>): string {
   return key ?? name;

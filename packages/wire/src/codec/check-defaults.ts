@@ -9,8 +9,8 @@ import {
   asI8,
   asString,
   asUuid,
-} from './protocol/scalars.js';
-import { mismatch } from './wire-error.js';
+} from '../protocol/scalars.js';
+import { mismatch } from '../io/wire-error.js';
 
 /** A struct's default takes in the defaults of its fields, so a short schema can spell a vast one. */
 const MAX_VALUES = 2 ** 20;

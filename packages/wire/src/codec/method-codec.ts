@@ -1,18 +1,13 @@
 import type { MethodSchema, Service } from '#interface';
 import { checkSchema } from './check-schema.js';
-import { readArgsSource, reading, readResultSource } from './compiler/read-source.js';
-import { Unit, type Compiled, type Direction } from './compiler/unit.js';
-import {
-  writeArgsSource,
-  writeResultSource,
-  writeThrownSource,
-  writing,
-} from './compiler/write-source.js';
-import type { ProtocolName } from './protocol/protocol.js';
-import { protocols } from './protocol/protocols.js';
-import type { Reader } from './reader.js';
-import { WireError } from './wire-error.js';
-import type { Writer } from './writer.js';
+import { readArgsSource, reading, readResultSource } from './read-source.js';
+import { Unit, type Compiled, type Direction } from './unit.js';
+import { writeArgsSource, writeResultSource, writeThrownSource, writing } from './write-source.js';
+import type { ProtocolName } from '../protocol/protocol.js';
+import { protocols } from '../protocol/protocols.js';
+import type { Reader } from '../io/reader.js';
+import { WireError } from '../io/wire-error.js';
+import type { Writer } from '../io/writer.js';
 
 /**
  * The bodies of one method's messages. All throw `WireError`, after which the caller rolls the

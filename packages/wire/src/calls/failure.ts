@@ -1,7 +1,6 @@
 /** How a failed call travels: as a `TApplicationException`, which every Thrift client reads. */
 import { isErrorCode, type ErrorCode, type Executed } from '#interface';
-import { Header } from './extensions.js';
-import type { HeaderEntries } from './header-block.js';
+import { Header, type HeaderEntries } from '../dialects/extensions.js';
 
 export interface Failure {
   readonly code: ErrorCode;

@@ -7,7 +7,7 @@ import {
 } from '#interface';
 import type { Protocol } from '../protocol/protocol.js';
 import { WireType } from '../protocol/wire-type.js';
-import { exceptionClassOf } from '../struct-value.js';
+import { exceptionClassOf } from './struct-value.js';
 import { BASE_TYPES } from './base-types.js';
 import { support } from './support.js';
 

@@ -1,6 +1,6 @@
-import type { Socket } from 'node:net';
-import { LARGE_BYTES, recycleBuffer } from '../large-buffers.js';
-import { Writer } from '../writer.js';
+import type { Duplex } from 'node:stream';
+import { LARGE_BYTES, recycleBuffer } from './large-buffers.js';
+import { Writer } from './writer.js';
 
 const SLAB_BYTES = 16 * 1024;
 
@@ -44,12 +44,12 @@ const flushAfterMicrotasks = (): void => process.nextTick(flushAll);
 export class Outbox {
   /** Set while the peer is behind with reading. The socket's `drain` event ends it. */
   congested = false;
-  readonly #socket: Socket;
+  readonly #socket: Duplex;
   readonly #encrypted: boolean;
   #writer: Writer | undefined;
   #messages = 0;
 
-  constructor(socket: Socket, onDrain: () => void) {
+  constructor(socket: Duplex, onDrain: () => void) {
     this.#socket = socket;
     this.#encrypted = 'encrypted' in socket;
     socket.on('drain', () => {

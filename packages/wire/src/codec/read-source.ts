@@ -3,8 +3,8 @@
  * far, and `at` the step that a failure adds to its path.
  */
 import type { FieldSchema, MethodSchema, StructSchema, TypeRef } from '#interface';
-import { CELLS } from '../reader.js';
-import { keyOf } from '../struct-value.js';
+import { CELLS } from '../io/reader.js';
+import { keyOf } from './struct-value.js';
 import { quote, type Direction, type Unit } from './unit.js';
 
 const CHECK_DEPTH = 'if (d > r.maxDepth) throw tooDeep(r.maxDepth);';

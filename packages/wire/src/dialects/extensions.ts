@@ -1,8 +1,9 @@
 /** What this framework adds to THeader. docs/protocol.md is the specification. */
 import type { Metadata } from '#interface';
-import { beginHeaderFrame, endFrame } from './envelope.js';
-import { encodeHeaderBlock, type HeaderEntries } from './header-block.js';
-import type { Outbox } from './outbox.js';
+
+export type HeaderEntries = Readonly<Record<string, string>>;
+
+export const NO_ENTRIES: HeaderEntries = Object.freeze({});
 
 export const EXTENSIONS_VERSION = 1;
 
@@ -30,20 +31,6 @@ export const Header = {
 } as const;
 
 export type Control = 'hello' | 'ping' | 'pong' | 'cancel' | 'drain' | 'drained';
-
-export function sendControl(
-  outbox: Outbox,
-  control: Control,
-  entries: HeaderEntries = {},
-  seqId = 0,
-): void {
-  const block = encodeHeaderBlock('binary', { [Header.control]: control, ...entries });
-  const writer = outbox.begin();
-  const start = writer.pos;
-  beginHeaderFrame(writer, seqId, block);
-  endFrame(writer, start);
-  outbox.commit();
-}
 
 /** A header that holds a positive number. Anything else counts as not sent. */
 export function numberIn(entries: HeaderEntries, name: string): number | undefined {

@@ -1,8 +1,7 @@
 /** The variable part of a THeader frame: the payload's protocol, its transforms, and key-values. */
 import type { ProtocolName } from '../protocol/protocol.js';
-import { WireError } from '../wire-error.js';
-
-export type HeaderEntries = Readonly<Record<string, string>>;
+import { WireError } from '../io/wire-error.js';
+import type { HeaderEntries } from './extensions.js';
 
 export interface HeaderBlock {
   readonly protocol: ProtocolName;

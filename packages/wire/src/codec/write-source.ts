@@ -3,7 +3,7 @@
  * that a failure adds to its path.
  */
 import type { FieldSchema, MethodSchema, StructSchema, TypeRef } from '#interface';
-import { isInherited, keyOf } from '../struct-value.js';
+import { isInherited, keyOf } from './struct-value.js';
 import { quote, type Direction, type Unit } from './unit.js';
 
 const CHECK_DEPTH = 'if (d > w.maxDepth) throw tooDeepToWrite(w.maxDepth);';

@@ -1,9 +1,9 @@
 /** What compiled source may call, besides its protocol's functions. */
 import { isMap, isSet } from 'node:util/types';
-import type { Reader } from '../reader.js';
+import type { Reader } from '../io/reader.js';
 import { writeByte } from '../protocol/scalars.js';
 import { wireTypeName } from '../protocol/wire-type.js';
-import { asStruct, missingField, notOneMember, setOwn, unsendableUnion } from '../struct-value.js';
+import { asStruct, missingField, notOneMember, setOwn, unsendableUnion } from './struct-value.js';
 import {
   describeValue,
   invalid,
@@ -11,7 +11,7 @@ import {
   tooDeep,
   tooDeepToWrite,
   WireError,
-} from '../wire-error.js';
+} from '../io/wire-error.js';
 
 /** A declared exception in a reply, told apart from a result that happens to be an exception. */
 export class Thrown {

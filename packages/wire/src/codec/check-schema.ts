@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { SCHEMA_FORMAT, type FieldSchema, type ServiceSchema, type TypeRef } from '#interface';
 import { errorText } from '#support';
 import { checkDefaults } from './check-defaults.js';
-import { BASE_TYPES } from './compiler/base-types.js';
-import { invalid } from './wire-error.js';
+import { BASE_TYPES } from './base-types.js';
+import { invalid } from '../io/wire-error.js';
 
 /** Containers inside one another in one type: far past any IDL, and well within the stack. */
 const MAX_TYPE_NESTING = 256;

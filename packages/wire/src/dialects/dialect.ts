@@ -1,0 +1,83 @@
+import type { Duplex } from 'node:stream';
+import type { Frame, Framing, FrameLimits } from '../io/frame-reader.js';
+import type { Outbox } from '../io/outbox.js';
+import { NO_BYTES, type Reader } from '../io/reader.js';
+import type { Writer } from '../io/writer.js';
+import type { Protocol } from '../protocol/protocol.js';
+import { Header, NO_ENTRIES, type Control, type HeaderEntries } from './extensions.js';
+
+export type TransportName = 'header' | 'framed' | 'buffered';
+
+/** What surrounds one connection's current message. A dialect fills it in. */
+export class Envelope {
+  /** That of this message, and so of its reply: in THeader each message names its own. */
+  dialect!: Dialect;
+  /** Under our names, whatever the dialect. It stays the same object while the header repeats. */
+  entries = NO_ENTRIES;
+  /** The header's, or 0 in a dialect without one. */
+  seqId = 0;
+  payloadStart = 0;
+  /** Why the payload cannot be read, if it cannot. Such a request gets an error reply. */
+  unsupported: string | undefined = undefined;
+  /** The bytes that `dialect`, `entries` and `unsupported` were read from. */
+  block: Uint8Array = NO_BYTES;
+}
+
+/**
+ * How messages lie in a byte stream. One object serves both ends and all connections, and nothing
+ * else tests a dialect's name. A message is `begin`, the protocol's header, a body and `end`.
+ */
+export abstract class Dialect {
+  abstract readonly transport: TransportName;
+  readonly protocol: Protocol;
+  /** Whether a message has room for a deadline, a key and metadata. */
+  readonly carriesMeta: boolean = false;
+  /** Whether it has control frames, so that two ends of ours can have many calls in flight. */
+  readonly concurrent: boolean = false;
+  /** Whether `end` rewrites the body, which must then be in the writer, with none to follow. */
+  readonly transforms: boolean = false;
+  /** What a client does with a new connection. Messages then use the stream that it gives. */
+  handshake: ((stream: Duplex) => Promise<Duplex>) | undefined = undefined;
+
+  constructor(protocol: Protocol) {
+    this.protocol = protocol;
+  }
+
+  /** The header for `begin`, which a caller keeps for as long as it applies. Throws `TOO_LARGE`. */
+  encodeMeta(_entries: HeaderEntries): Uint8Array {
+    return NO_BYTES;
+  }
+
+  /** Starts a message. `meta` comes from this dialect's `encodeMeta`; the default has no entries. */
+  abstract begin(writer: Writer, seqId: number, meta?: Uint8Array): void;
+
+  /** Completes the message that began at `start`, with `toFollow` bytes of it still to come. */
+  abstract end(writer: Writer, start: number, toFollow?: number): void;
+
+  /** Only for a `concurrent` dialect. */
+  sendControl(outbox: Outbox, control: Control, entries = NO_ENTRIES, seqId = 0): void {
+    const writer = outbox.begin();
+    const start = writer.pos;
+    this.begin(writer, seqId, this.encodeMeta({ [Header.control]: control, ...entries }));
+    this.end(writer, start);
+    outbox.commit();
+  }
+
+  /** Finds where messages end, for one connection. */
+  abstract framing(limits: FrameLimits): Framing;
+
+  /** Reads what precedes the payload of a whole frame. */
+  open(frame: Frame, into: Envelope): void {
+    into.payloadStart = frame.start;
+  }
+
+  /** Points `reader` at the payload, which may take `maxBytes` once its transform is undone. */
+  readPayload(frame: Frame, payloadStart: number, reader: Reader, _maxBytes: number): void {
+    reader.reset(frame.buf, payloadStart, frame.end, frame.owned);
+  }
+
+  /** In the words of the client's options. */
+  toString(): string {
+    return `transport "${this.transport}" and protocol "${this.protocol.name}"`;
+  }
+}

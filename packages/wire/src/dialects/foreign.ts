@@ -1,0 +1,19 @@
+import { invalid, type WireError } from '../io/wire-error.js';
+
+const HTTP = /^(GET |PUT |POST|HEAD|DELE|OPTI|PATC|CONN|TRAC|PRI |HTTP)/;
+
+/** Names the protocol that `bytes` begin, if it is a well-known one other than ours. */
+export function foreignProtocol(bytes: Buffer): WireError | undefined {
+  const text = bytes.toString('latin1', 0, 4);
+  if (HTTP.test(text)) return invalid('the peer speaks HTTP, not Thrift over TCP');
+  if ((bytes[0] === 0x15 || bytes[0] === 0x16) && bytes[1] === 3) {
+    return invalid('the peer speaks TLS, and this end does not. Set `tls` on both or on neither');
+  }
+  if (text.startsWith('[1,"')) {
+    return invalid("the peer speaks Thrift's JSON protocol; use the binary or the compact one");
+  }
+  if (/^[ -~][ -~\r\n\t]{3}$/.test(text)) {
+    return invalid(`the peer sent text (${JSON.stringify(text)}…), not Thrift`);
+  }
+  return undefined;
+}

@@ -1,0 +1,58 @@
+import { FrameReader, type FrameLimits, type Framing } from '../io/frame-reader.js';
+import type { Reader } from '../io/reader.js';
+import { invalid } from '../io/wire-error.js';
+import { detectDialect } from './detect.js';
+import { Envelope, type Dialect } from './dialect.js';
+import { PREFIX_BYTES } from './framed.js';
+
+/** One connection's incoming messages: `push` bytes, and for each `next`, `open` and `readPayload`. */
+export class Inbox extends FrameReader {
+  /** What `open` found. */
+  readonly envelope = new Envelope();
+  readonly #limits: FrameLimits;
+
+  /** With no `dialect`, it is detected from the first bytes. */
+  constructor(limits: FrameLimits, dialect?: Dialect) {
+    super();
+    this.#limits = limits;
+    this.framing = dialect ? this.#adopt(dialect) : this.#detecting();
+  }
+
+  /** Reads the current message's envelope. False for a control frame, which has no payload. */
+  open(): boolean {
+    const { envelope } = this;
+    envelope.dialect.open(this, envelope);
+    return envelope.payloadStart < this.end;
+  }
+
+  /**
+   * Points `reader` at the protocol's message, which may inflate to `maxBytes`. After a `WireError`
+   * from here, the connection can go on.
+   */
+  readPayload(reader: Reader, maxBytes = this.#limits.maxMessageBytes): void {
+    const { dialect, payloadStart, unsupported } = this.envelope;
+    if (unsupported !== undefined) throw invalid(unsupported);
+    reader.maxDepth = this.#limits.maxDepth;
+    dialect.readPayload(this, payloadStart, reader, maxBytes);
+  }
+
+  #adopt(dialect: Dialect): Framing {
+    this.envelope.dialect = dialect;
+    return dialect.framing(this.#limits);
+  }
+
+  #detecting(): Framing {
+    const detecting = {
+      prefixBytes: PREFIX_BYTES,
+      size: 0,
+      measure: (buf: Buffer, pos: number, end: number): boolean => {
+        const dialect = detectDialect(buf.subarray(pos, end), this.#limits);
+        detecting.size = end - pos + 1;
+        return (
+          dialect !== undefined && (this.framing = this.#adopt(dialect)).measure(buf, pos, end)
+        );
+      },
+    };
+    return detecting;
+  }
+}
