@@ -1,11 +1,11 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { Session } from '../src/api.js';
+import type { Session } from '../src/api/types.js';
 import { LoginPage } from './pages/login.js';
-import { useResource } from './resource.js';
+import { useResource } from './state/resource.js';
 import { Shell } from './shell.js';
-import { applyStoredTheme } from './theme.js';
-import { onLoggedOut } from './request.js';
+import { applyStoredTheme } from './state/theme.js';
+import { onLoggedOut } from './state/request.js';
 
 function App(): VNode | null {
   const { data, error, reload } = useResource<Session>('session');

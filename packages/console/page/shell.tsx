@@ -1,6 +1,6 @@
 import type { FunctionComponent, VNode } from 'preact';
 import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
-import type { Session } from '../src/api.js';
+import type { Session } from '../src/api/types.js';
 import { AppPage, AppsPage } from './pages/applications.js';
 import { AuditPage } from './pages/audit.js';
 import { CallsPage } from './pages/calls.js';
@@ -10,10 +10,10 @@ import { OverviewPage } from './pages/overview.js';
 import { ReferencePage } from './pages/reference.js';
 import { UsersPage } from './pages/users.js';
 import { Badge, Empty, Notice } from './parts/layout.js';
-import { request, withQuery } from './request.js';
-import { ScopeContext, scopeOf, useRoute, useScope, type Login } from './route.js';
+import { request, withQuery } from './state/request.js';
+import { ScopeContext, scopeOf, useRoute, useScope, type Login } from './state/route.js';
 import { ServicePage } from './service/service-page.js';
-import { switchTheme } from './theme.js';
+import { switchTheme } from './state/theme.js';
 
 const PAGES = new Map<string, FunctionComponent>([
   ['', OverviewPage],

@@ -1,10 +1,10 @@
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
-import { checkHost } from './access/check-host.js';
-import { refuseCrossSite } from './access/cross-site.js';
-import { requireLogin } from './access/require-login.js';
-import { answerFailure, limitBody } from './failures.js';
-import type { Env, Parts } from './parts.js';
+import { checkHost } from './http/check-host.js';
+import { refuseCrossSite } from './http/cross-site.js';
+import { requireLogin } from './http/require-login.js';
+import { answerFailure, limitBody } from './http/failures.js';
+import type { Env, Parts } from './http/parts.js';
 import { documentRoutes } from './routes/documents.js';
 import { fleetRoutes } from './routes/fleet.js';
 import { inspectRoutes } from './routes/inspect.js';

@@ -1,2 +1,2 @@
-export type { ConsoleOptions } from './options.js';
+export type { ConsoleOptions } from './settings/options.js';
 export { startConsole, type WebConsole } from './start-console.js';

@@ -3,7 +3,7 @@ import { StoreError } from 'thriftkeeper/registry';
 import { recordingLogger } from '../../../test/kit/recording-logger.js';
 import { LoginThrottle } from '../dist/access/login-throttle.js';
 import { LOGIN_MS, Logins } from '../dist/access/logins.js';
-import { AuditLog } from '../dist/audit-log.js';
+import { AuditLog } from '../dist/audit/audit-log.js';
 
 describe('the throttle of logins', () => {
   let now, throttle;

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Stored, Versioned } from '../../src/api.js';
-import { onSubmit, useAction } from '../action.js';
+import type { Stored, Versioned } from '../../src/api/types.js';
+import { onSubmit, useAction } from '../state/action.js';
 import { Ask } from '../parts/dialog.js';
 import { Field } from '../parts/inputs.js';
 import { Failure, Loaded, Notice } from '../parts/layout.js';
-import { request, RequestError } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { request, RequestError } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 import { Conflict } from './conflict.js';
 import type { FormKind, Texts } from './form-kinds.js';
 

@@ -1,5 +1,5 @@
 /** Each kind of document as a form of texts, and the change that an edited form stands for. */
-import type { AppPolicy, ReferencePolicy, ServicePolicy, Split } from '../../src/api.js';
+import type { AppPolicy, ReferencePolicy, ServicePolicy, Split } from '../../src/api/types.js';
 import type { FieldLook } from '../parts/inputs.js';
 
 export type Texts = Readonly<Record<string, string | undefined>>;

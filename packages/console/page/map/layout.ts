@@ -1,5 +1,5 @@
 /** Places applications in columns, callers to the left of what they call. */
-import type { Caller, ServiceSummary } from '../../src/api.js';
+import type { Caller, ServiceSummary } from '../../src/api/types.js';
 
 export const BOX = { width: 196, header: 30, row: 44 };
 const GAP = { column: 92, box: 18 };

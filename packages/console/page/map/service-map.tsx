@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ServiceSummary } from '../../src/api.js';
-import { errorShare, plural, rate } from '../format.js';
+import type { ServiceSummary } from '../../src/api/types.js';
+import { errorShare, plural, rate } from '../parts/format.js';
 import { STATUSES, toneOf } from '../parts/figures.js';
-import { useScope } from '../route.js';
+import { useScope } from '../state/route.js';
 import { BOX, layOut, type Box, type Edge, type Point } from './layout.js';
 
 /** Past these, a map is a tangle. */

@@ -1,16 +1,16 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { AppEntry, Overview } from '../../src/api.js';
+import type { AppEntry, Overview } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { appForm } from '../editing/form-kinds.js';
-import { count, some } from '../format.js';
+import { count, some } from '../parts/format.js';
 import { FIGURE_COLUMNS, StatusBadge } from '../parts/figures.js';
 import { matches, Search } from '../parts/inputs.js';
 import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 import { serviceColumns } from './overview.js';
 
 export function AppsPage(): VNode {

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { AuditEntry } from '../../src/api.js';
-import { clock, NONE } from '../format.js';
+import type { AuditEntry } from '../../src/api/types.js';
+import { clock, NONE } from '../parts/format.js';
 import { matches, Search } from '../parts/inputs.js';
 import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { useResource } from '../resource.js';
+import { useResource } from '../state/resource.js';
 
 const COLUMNS: Column<AuditEntry>[] = [
   { title: 'Time', class: 'tight', cell: ({ at }) => clock(at) },

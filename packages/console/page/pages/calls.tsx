@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { CallRow } from '../../src/api.js';
-import { clock, duration, NONE } from '../format.js';
+import type { CallRow } from '../../src/api/types.js';
+import { clock, duration, NONE } from '../parts/format.js';
 import { Search } from '../parts/inputs.js';
 import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 
 function seenBy({ seenBy: ends }: CallRow): string {
   return ends.length > 1 ? 'both ends' : ends[0] === 'client' ? 'the caller' : 'the server';

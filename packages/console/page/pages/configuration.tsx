@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
-import type { Overview } from '../../src/api.js';
+import type { Overview } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { configurationForm } from '../editing/form-kinds.js';
 import { Picker } from '../parts/inputs.js';
 import { Card, PageHeader } from '../parts/layout.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 
 export function ConfigurationPage(): VNode {
   const { group, link, query } = useScope();

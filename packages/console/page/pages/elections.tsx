@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import type { ElectionRow, Elections, JobRow } from '../../src/api.js';
-import { clock, duration, NONE, some } from '../format.js';
+import type { ElectionRow, Elections, JobRow } from '../../src/api/types.js';
+import { clock, duration, NONE, some } from '../parts/format.js';
 import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { useResource } from '../resource.js';
+import { useResource } from '../state/resource.js';
 
 const OUTCOMES = {
   running: ['plain', 'Running'],

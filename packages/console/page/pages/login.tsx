@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Session } from '../../src/api.js';
-import { onSubmit, useAction } from '../action.js';
+import type { Session } from '../../src/api/types.js';
+import { onSubmit, useAction } from '../state/action.js';
 import { Field } from '../parts/inputs.js';
 import { Failure, Notice } from '../parts/layout.js';
-import { request } from '../request.js';
+import { request } from '../state/request.js';
 
 interface Props {
   readonly session: Session | undefined;

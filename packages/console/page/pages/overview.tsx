@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Overview, ServiceSummary } from '../../src/api.js';
-import { count, errorShare, rate, some } from '../format.js';
+import type { Overview, ServiceSummary } from '../../src/api/types.js';
+import { count, errorShare, rate, some } from '../parts/format.js';
 import { MAX_SERVICES, ServiceMap } from '../map/service-map.js';
 import { FIGURE_COLUMNS, STATUSES, StatusBadge, Tile, toneOf } from '../parts/figures.js';
 import { matches, Search } from '../parts/inputs.js';
 import { Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope, type Scope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope, type Scope } from '../state/route.js';
 
 export function serviceColumns({ link }: Scope): Column<ServiceSummary>[] {
   return [

@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import { Editor } from '../editing/editor.js';
 import { referenceForm } from '../editing/form-kinds.js';
 import { Card, PageHeader } from '../parts/layout.js';
-import { withQuery } from '../request.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useScope } from '../state/route.js';
 
 export function ReferencePage(): VNode {
   const { group, link, query } = useScope();

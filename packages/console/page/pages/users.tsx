@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { User } from '../../src/api.js';
-import { clock } from '../format.js';
+import type { User } from '../../src/api/types.js';
+import { clock } from '../parts/format.js';
 import { Ask } from '../parts/dialog.js';
 import { Field } from '../parts/inputs.js';
 import { Card, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { request } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { request } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 
 const ROLES = [
   ['viewer', 'Viewer: reads'],

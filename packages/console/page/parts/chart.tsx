@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
-import { clock, NONE } from '../format.js';
+import { clock, NONE } from './format.js';
 
 /** A canvas cannot follow the theme, so these are legible on both backgrounds. */
 export const COLORS = { blue: '#3b82f6', red: '#ef4444', teal: '#14b8a6', violet: '#a26bfa' };

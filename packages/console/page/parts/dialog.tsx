@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { onSubmit, useAction } from '../action.js';
+import { onSubmit, useAction } from '../state/action.js';
 import { Failure } from './layout.js';
 
 interface Props {

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Figures, Status } from '../../src/api.js';
-import { duration, errorShare, NONE, rate } from '../format.js';
+import type { Figures, Status } from '../../src/api/types.js';
+import { duration, errorShare, NONE, rate } from './format.js';
 import { Badge, type Tone } from './layout.js';
 import type { Column } from './table.js';
 

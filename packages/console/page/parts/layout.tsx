@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { Resource } from '../resource.js';
+import type { Resource } from '../state/resource.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
 

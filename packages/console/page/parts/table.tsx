@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { count } from '../format.js';
+import { count } from './format.js';
 
 const PAGE_SIZE = 25;
 

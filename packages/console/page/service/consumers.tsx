@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Caller, ConsumerRow } from '../../src/api.js';
-import { age, count, NONE } from '../format.js';
+import type { Caller, ConsumerRow } from '../../src/api/types.js';
+import { age, count, NONE } from '../parts/format.js';
 import { FIGURE_COLUMNS } from '../parts/figures.js';
 import { matches, Search } from '../parts/inputs.js';
 import { Card, Empty, Loaded } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 
 const CLIENT_COLUMNS: Column<ConsumerRow>[] = [
   { title: 'Application', order: ({ app }) => app, cell: ({ app }) => app },

@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { InstanceHealth, InstanceRow } from '../../src/api.js';
+import type { InstanceHealth, InstanceRow } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { instanceForm } from '../editing/form-kinds.js';
-import { age, count, NONE, plural } from '../format.js';
+import { age, count, NONE, plural } from '../parts/format.js';
 import { Ask, Dialog } from '../parts/dialog.js';
 import { ERRORS, P99, RATE } from '../parts/figures.js';
 import { matches, Search } from '../parts/inputs.js';
 import { Badge, Card, Empty, Loaded, Notice } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 import { usePolicy, type LivePolicy } from './use-policy.js';
 
 const OUT = 'Out of rotation';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { FieldSchema, MethodSchema, ServiceSchema, TypeSchema } from '../../src/api.js';
+import type { FieldSchema, MethodSchema, ServiceSchema, TypeSchema } from '../../src/api/types.js';
 import { Badge, Card } from '../parts/layout.js';
 import { defaultText, signature, typesOf, typeText } from './schema-text.js';
 

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { CallFailure, Described, InstanceRow, ServiceSchema } from '../../src/api.js';
-import { onSubmit } from '../action.js';
+import type { CallFailure, Described, InstanceRow, ServiceSchema } from '../../src/api/types.js';
+import { onSubmit } from '../state/action.js';
 import { Field, Picker } from '../parts/inputs.js';
 import { Empty, Loaded, Notice } from '../parts/layout.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 import { MethodDocs, MethodTypes } from './method-docs.js';
 import { TryMethod, type Target } from './try-method.js';
 import { usePolicy } from './use-policy.js';

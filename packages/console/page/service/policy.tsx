@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import type { InstancePolicy } from '../../src/api.js';
-import { useAction } from '../action.js';
+import type { InstancePolicy } from '../../src/api/types.js';
+import { useAction } from '../state/action.js';
 import { Editor } from '../editing/editor.js';
 import { serviceForm } from '../editing/form-kinds.js';
 import { Badge, Card, Empty, Failure } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { useScope } from '../route.js';
+import { useScope } from '../state/route.js';
 import { usePolicy } from './use-policy.js';
 
 export function PolicyTab({ service }: { readonly service: string }): VNode {

@@ -6,7 +6,7 @@ import type {
   ServiceSchema,
   TypeRef,
   TypeSchema,
-} from '../../src/api.js';
+} from '../../src/api/types.js';
 
 /** Structs that hold one another would otherwise make an example without end. */
 const MAX_EXAMPLE_FIELDS = 100;

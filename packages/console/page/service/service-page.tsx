@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
-import type { ServiceSummary } from '../../src/api.js';
-import { count, plural, some } from '../format.js';
+import type { ServiceSummary } from '../../src/api/types.js';
+import { count, plural, some } from '../parts/format.js';
 import { FailedCalls } from '../pages/calls.js';
 import { StatusBadge } from '../parts/figures.js';
 import { Loaded, PageHeader } from '../parts/layout.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 import { ConsumersTab } from './consumers.js';
 import { InstancesTab } from './instances.js';
 import { MethodsTab } from './methods.js';

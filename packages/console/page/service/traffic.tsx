@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ServiceTraffic } from '../../src/api.js';
-import { count, duration, errorShare, rate } from '../format.js';
+import type { ServiceTraffic } from '../../src/api/types.js';
+import { count, duration, errorShare, rate } from '../parts/format.js';
 import { COLORS, TimeChart } from '../parts/chart.js';
 import { FIGURE_COLUMNS, Tile, toneOf } from '../parts/figures.js';
 import { Picker } from '../parts/inputs.js';
 import { Card, Empty, Loaded, Notice } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 
 const RANGES = [
   ['5m', 'Last 5 minutes'],

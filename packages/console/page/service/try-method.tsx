@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { CallOutcome, FieldSchema, MethodSchema, ServiceSchema } from '../../src/api.js';
-import { onSubmit, useAction } from '../action.js';
-import { duration } from '../format.js';
+import type { CallOutcome, FieldSchema, MethodSchema, ServiceSchema } from '../../src/api/types.js';
+import { onSubmit, useAction } from '../state/action.js';
+import { duration } from '../parts/format.js';
 import { Field, type FieldLook } from '../parts/inputs.js';
 import { Badge, Card, Failure } from '../parts/layout.js';
-import { request } from '../request.js';
-import { useScope } from '../route.js';
+import { request } from '../state/request.js';
+import { useScope } from '../state/route.js';
 import { defaultText, exampleOf, namedType, typeText } from './schema-text.js';
 
 export interface Target {

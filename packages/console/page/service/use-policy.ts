@@ -1,7 +1,7 @@
-import type { InstancePolicy, ServicePolicy, Stored, Versioned } from '../../src/api.js';
-import { request, withQuery } from '../request.js';
-import { useResource } from '../resource.js';
-import { useScope } from '../route.js';
+import type { InstancePolicy, ServicePolicy, Stored, Versioned } from '../../src/api/types.js';
+import { request, withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
+import { useScope } from '../state/route.js';
 
 export interface LivePolicy {
   readonly path: string;

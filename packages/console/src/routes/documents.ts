@@ -1,10 +1,10 @@
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
 import { ConflictError, InvalidDocumentError, type Editable } from '#store';
-import { checkRole, requireRole } from '../access/require-login.js';
-import type { Stored } from '../api.js';
-import { bodyOf, checkingInput, queryOf, refuse } from '../failures.js';
-import type { Env, Parts } from '../parts.js';
+import { checkRole, requireRole } from '../http/require-login.js';
+import type { Stored } from '../api/types.js';
+import { bodyOf, checkingInput, queryOf, refuse } from '../http/failures.js';
+import type { Env, Parts } from '../http/parts.js';
 import { inGroup, nameRule, ofService } from './names.js';
 
 interface Target {

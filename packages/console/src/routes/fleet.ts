@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { hasRole } from '../access/require-login.js';
-import { queryOf } from '../failures.js';
-import type { Env, Parts } from '../parts.js';
+import { hasRole } from '../http/require-login.js';
+import { queryOf } from '../http/failures.js';
+import type { Env, Parts } from '../http/parts.js';
 import { electionsView } from '../views/elections.js';
 import { instanceRows, overview, serviceSummary, serviceTraffic } from '../views/services.js';
 import { inGroup, ofService } from './names.js';

@@ -4,10 +4,10 @@ import { RpcError, type Logger, type Service } from '#interface';
 import { WireError } from '#wire';
 import type { Provider } from '#discovery';
 import { callWithJson, checkHealth, reflectService, type ClientOptions } from '#client';
-import { requireRole } from '../access/require-login.js';
-import type { CallFailure, CallOutcome, Described, InstanceHealth } from '../api.js';
-import { bodyOf, refuse } from '../failures.js';
-import type { Env, Parts } from '../parts.js';
+import { requireRole } from '../http/require-login.js';
+import type { CallFailure, CallOutcome, Described, InstanceHealth } from '../api/types.js';
+import { bodyOf, refuse } from '../http/failures.js';
+import type { Env, Parts } from '../http/parts.js';
 import { nameRule, ofService } from './names.js';
 
 /** How the console appears to the services that it calls. */

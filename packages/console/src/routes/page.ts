@@ -1,11 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
-
-export interface PageFile {
-  readonly path: string;
-  readonly type: string;
-  readonly text: string;
-}
+import type { PageFile } from '../http/parts.js';
 
 /** All that is served. No part of a request ever becomes a file's name. */
 const FILES = [

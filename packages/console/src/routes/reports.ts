@@ -1,8 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import { MAX_REPORT_BYTES, parseMonitorReport } from '#monitoring';
-import { checkingInput, jsonOf, limitBody, refuse } from '../failures.js';
-import type { Parts } from '../parts.js';
+import { checkingInput, jsonOf, limitBody, refuse } from '../http/failures.js';
+import type { Parts } from '../http/parts.js';
 
 export function reportRoutes({ monitor, traffic, calls }: Parts): Hono {
   const expected = Buffer.from(`Bearer ${monitor.token}`);

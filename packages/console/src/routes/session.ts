@@ -4,10 +4,10 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { LoginThrottle } from '../access/login-throttle.js';
 import { LOGIN_MS } from '../access/logins.js';
-import { cookieName, tokenOf } from '../access/require-login.js';
-import type { Session } from '../api.js';
-import { bodyOf, limitBody, refuse } from '../failures.js';
-import type { Env, Parts } from '../parts.js';
+import { cookieName, tokenOf } from '../http/require-login.js';
+import type { Session } from '../api/types.js';
+import { bodyOf, limitBody, refuse } from '../http/failures.js';
+import type { Env, Parts } from '../http/parts.js';
 
 const MAX_LOGIN_BYTES = 16 * 1024;
 /** Each check takes 32 MiB and a thread of the four that Node also needs for DNS. */

@@ -1,10 +1,10 @@
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
 import { ROLES } from '#governance';
-import { requireRole } from '../access/require-login.js';
-import type { AuditEntry } from '../api.js';
-import { bodyOf, checkingInput, refuse } from '../failures.js';
-import type { Env, Parts } from '../parts.js';
+import { requireRole } from '../http/require-login.js';
+import type { AuditEntry } from '../api/types.js';
+import { bodyOf, checkingInput, refuse } from '../http/failures.js';
+import type { Env, Parts } from '../http/parts.js';
 import { nameRule } from './names.js';
 
 const addRequest = z.object({ name: nameRule, password: z.string(), role: z.enum(ROLES) });

@@ -1,5 +1,5 @@
 import type { MonitorReport } from '#monitoring';
-import type { CallEnd, CallRow } from '../api.js';
+import type { CallEnd, CallRow } from '../api/types.js';
 
 export const MAX_RECORDS = 10_000;
 const MAX_FOUND = 200;

@@ -1,6 +1,6 @@
 import { isErrorCode } from '#interface';
 import type { MethodStats } from '#monitoring';
-import type { Figures } from '../api.js';
+import type { Figures } from '../api/types.js';
 import { Durations } from './durations.js';
 
 const SLOT_MS = 10_000;

@@ -1,5 +1,5 @@
 import type { MonitorReport } from '#monitoring';
-import type { Chart, End, Figures, Range } from '../api.js';
+import type { Chart, End, Figures, Range } from '../api/types.js';
 import { History, type Step } from './history.js';
 import { LastMinute } from './last-minute.js';
 

@@ -1,6 +1,6 @@
 import { readElections, readJobs, type ElectionStatus, type JobStatus } from '#election';
-import type { ElectionRow, Elections, JobRow } from '../api.js';
-import type { Parts } from '../parts.js';
+import type { ElectionRow, Elections, JobRow } from '../api/types.js';
+import type { Parts } from '../http/parts.js';
 
 function electionRow({ name, candidates }: ElectionStatus): ElectionRow {
   return { name, candidates: candidates.map(({ id, token }) => ({ id, token: String(token) })) };

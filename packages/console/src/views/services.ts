@@ -7,8 +7,8 @@ import type {
   ServiceSummary,
   ServiceTraffic,
   Status,
-} from '../api.js';
-import type { Parts } from '../parts.js';
+} from '../api/types.js';
+import type { Parts } from '../http/parts.js';
 import type { Place } from '../traffic/traffic.js';
 
 type Sources = Pick<Parts, 'catalogue' | 'traffic'>;

@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import { isLoopback } from '#support';
-import { refuse } from '../failures.js';
-import type { Parts } from '../parts.js';
+import { refuse } from './failures.js';
+import type { Parts } from './parts.js';
 
 /**
  * A stranger's page can point its own name at 127.0.0.1, and so become the console's origin (DNS

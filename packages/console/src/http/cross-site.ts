@@ -1,5 +1,5 @@
 import type { Context, MiddlewareHandler } from 'hono';
-import { refuse } from '../failures.js';
+import { refuse } from './failures.js';
 
 function isFromOwnPage(c: Context): boolean {
   const site = c.req.header('sec-fetch-site');

@@ -1,4 +1,4 @@
-import type { Figures } from '../src/api.js';
+import type { Figures } from '../../src/api/types.js';
 
 export const NONE = '–';
 

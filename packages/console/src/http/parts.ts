@@ -2,12 +2,17 @@ import type { HttpBindings } from '@hono/node-server';
 import type { RegistryLease } from '#store';
 import type { Catalogue } from '#discovery';
 import type { Governance, User } from '#governance';
-import type { Logins } from './access/logins.js';
-import type { AuditLog } from './audit-log.js';
-import type { ConsoleSettings } from './options.js';
-import type { PageFile } from './routes/page.js';
-import type { CallLog } from './traffic/call-log.js';
-import type { Traffic } from './traffic/traffic.js';
+import type { Logins } from '../access/logins.js';
+import type { AuditLog } from '../audit/audit-log.js';
+import type { ConsoleSettings } from '../settings/options.js';
+import type { CallLog } from '../traffic/call-log.js';
+import type { Traffic } from '../traffic/traffic.js';
+
+export interface PageFile {
+  readonly path: string;
+  readonly type: string;
+  readonly text: string;
+}
 
 /** What the routes of one console share. */
 export interface Parts {

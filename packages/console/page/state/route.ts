@@ -1,6 +1,6 @@
 import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
-import type { Session } from '../src/api.js';
+import type { Session } from '../../src/api/types.js';
 import { withQuery, type Query } from './request.js';
 
 /** `#/page?name=value`. Names travel in the query, where any text is safe. */

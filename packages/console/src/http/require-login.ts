@@ -1,8 +1,8 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie } from 'hono/cookie';
 import { ROLES, type Role, type User } from '#governance';
-import { refuse } from '../failures.js';
-import type { Env, Parts } from '../parts.js';
+import { refuse } from './failures.js';
+import type { Env, Parts } from './parts.js';
 
 /** Browsers share cookies among the ports of a host, so each console has a name of its own. */
 export function cookieName({ listening }: Parts): string {

@@ -1,6 +1,6 @@
 import type { Logger } from '#interface';
 import { isStoreError, type Store } from '#store';
-import type { AuditEntry } from './api.js';
+import type { AuditEntry } from '../api/types.js';
 
 /** The logger gets them all; the page shows this many. */
 const MAX_ENTRIES = 1000;
