@@ -60,6 +60,31 @@ describe('a server, with a client that is not ours', () => {
     assert.deepEqual(socket.received(), echoReply(1, 'a'));
   });
 
+  it('runs and answers every request before a half-close, also those in the queue', async () => {
+    const echo = heldHandler();
+    const server = await serveLab({ maxConcurrency: 1, handlers: { echo } });
+    const socket = await rawClient(server.port);
+    const closed = once(socket.end(Buffer.concat([...'abc'].map((v) => echoCall(1, v)))), 'close');
+    // The server cannot tell this from a caller that has gone, so a handler may choose to stop.
+    await until(() => echo.calls[0]?.context.signal.aborted);
+    for (const at of [0, 1, 2]) (await until(() => echo.calls[at])).resolve('abc'[at]);
+    await closed;
+    assert.deepEqual(socket.received(), Buffer.concat([...'abc'].map((v) => echoReply(1, v))));
+  });
+
+  it('runs no queued request of a client that has reset its connection', async () => {
+    const echo = heldHandler();
+    const { server, client } = await labPair({ maxConcurrency: 1, handlers: { echo } });
+    const socket = await rawClient(server.port);
+    socket.write(Buffer.concat([echoCall(1, 'a'), echoCall(2, 'b')]));
+    await until(() => echo.calls[0]);
+    socket.resetAndDestroy();
+    await until(() => echo.calls[0].context.signal.aborted);
+    echo.calls[0].resolve('a');
+    await client.whoami();
+    assert.equal(echo.calls.length, 1);
+  });
+
   it('reads zlib in THeader, and answers an unknown transform or a zip bomb with an error', async () => {
     const socket = await rawClient((await serveLab({ limits: { maxMessageBytes: 4096 } })).port);
     const send = (transform, payload) =>

@@ -3,7 +3,7 @@ import { closeClient, getBalancedClient, withOptions } from 'thriftkeeper/client
 import { connectRegistry } from 'thriftkeeper/registry';
 import { bootstrap, implement, startServer } from 'thriftkeeper/server';
 import { Lab } from '../../gen-nodejs/lab.js';
-import { chooseHosts } from '../../packages/server/dist/addresses.js';
+import { chooseHosts } from '../../packages/server/dist/lifecycle/addresses.js';
 import { freePort } from '../kit/index.js';
 import {
   failureOf,

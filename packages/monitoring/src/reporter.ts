@@ -18,6 +18,9 @@ const LAST_REPORT_MS = 500;
 const MAX_SAMPLES = 20;
 const MAX_METERS = 4096;
 
+/** What names a call in its record. */
+export type CallIdentity = Pick<CallRecord, 'traceId' | 'service' | 'method' | 'peer' | 'peerApp'>;
+
 const clip = (text: string): string => text.slice(0, MAX_TEXT);
 
 /** Collects what one server or client measures, and posts it to every monitor once a second. */
@@ -50,6 +53,29 @@ export class Reporter {
     let meter = this.#meters.get(keyOf());
     if (!meter) this.#meters.set(keyOf(), (meter = new Meter(clip(service), clip(method))));
     return meter;
+  }
+
+  /**
+   * Counts a finished call of either end, and records it if it failed or is `sampled`. `identify`
+   * runs only then, since most calls are only counted.
+   */
+  report(
+    meter: Pick<Meter, 'record'>,
+    durationMs: number,
+    failure: { readonly code: string; readonly message: string } | undefined,
+    sampled: boolean,
+    identify: () => CallIdentity,
+  ): void {
+    meter.record(durationMs, failure?.code);
+    if ((failure === undefined && !sampled) || !this.wantsRecord()) return;
+    this.record({
+      ...identify(),
+      startedAt: Date.now() - durationMs,
+      durationMs,
+      code: failure?.code,
+      // The text of this one code can quote an argument.
+      error: failure?.code === 'INVALID_DATA' ? undefined : failure?.message,
+    });
   }
 
   /** Whether this batch has room for a record. Callers ask before they build one. */

@@ -1,10 +1,15 @@
 import { z } from 'zod';
 import { checkOptions, errorText, optionRules, strictOptions, within } from '#support';
 import { applySettings } from './bootstrap-settings.js';
-import { Engine } from './engine/engine.js';
-import type { Implementation } from './implement.js';
-import { servicesRule, settingRules, type ServerOptions, type ServerSettings } from './options.js';
-import { runServer, type Server } from './run-server.js';
+import { Engine } from './lifecycle/engine.js';
+import type { Implementation } from './config/implement.js';
+import {
+  servicesRule,
+  settingRules,
+  type ServerOptions,
+  type ServerSettings,
+} from './config/options.js';
+import { runServer, type Server } from './lifecycle/run-server.js';
 import { workerNumber } from './workers/messages.js';
 import { WorkerPool } from './workers/worker-pool.js';
 import { runWorker } from './workers/worker.js';

@@ -1,7 +1,7 @@
 import { checkOptions, strictOptions } from '#support';
-import { Engine } from './engine/engine.js';
-import { servicesRule, settingRules, type ServerOptions } from './options.js';
-import { runServer, type Server } from './run-server.js';
+import { Engine } from './lifecycle/engine.js';
+import { servicesRule, settingRules, type ServerOptions } from './config/options.js';
+import { runServer, type Server } from './lifecycle/run-server.js';
 
 const rules = strictOptions({ services: servicesRule, ...settingRules });
 

@@ -50,30 +50,26 @@ describe('a scheduler', () => {
     assert.equal(events.join(''), 'abc');
   });
 
-  it('runs no call that expired, was given up or was withdrawn while it waited', async () => {
+  it('runs no call that expired or was withdrawn while it waited', async () => {
     create(1, 5);
     const running = submit('a');
     submit('late', { deadline: 5 });
-    submit('given up').abandoned = 'CANCELLED';
     const withdrawn = submit('withdrawn');
     submit('b', { deadline: 6 });
     assert.deepEqual([scheduler.withdraw(withdrawn), scheduler.withdraw(running)], [true, false]);
     now = 5;
     await release();
     const expired = (name) => `${name}: DEADLINE_EXCEEDED, executed no`;
-    assert.deepEqual(
-      [events, scheduler.load],
-      [['a', expired('late'), expired('given up'), 'b'], 1],
-    );
+    assert.deepEqual([events, scheduler.load], [['a', expired('late'), 'b'], 1]);
   });
 
   it("keeps a stalled call's place in line, and gives its slot to others meanwhile", async () => {
     create(1, 5);
     const connection = {};
     submit('a');
-    const stalled = submit('c', { connection, stalled: true });
+    const stalled = submit('c', { responder: connection, stalled: true });
     submit('b');
-    submit('d', { connection });
+    submit('d', { responder: connection });
     await release();
     assert.deepEqual([events.join(''), scheduler.load, scheduler.unfinished], ['ab', 2, 3]);
     stalled.stalled = false;

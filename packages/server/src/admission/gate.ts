@@ -2,7 +2,7 @@ import satisfies from 'semver/functions/satisfies.js';
 import type { Logger } from '#interface';
 import type { Failure } from '#wire';
 import { keyMatches, type ProviderRules } from '#governance';
-import type { IncomingCall } from '../engine/incoming-call.js';
+import type { Candidate } from './candidate.js';
 import { sameLimit, type Quota, type QuotaLimit } from './quota.js';
 import { Verdicts } from './verdicts.js';
 
@@ -51,17 +51,17 @@ export class Gate {
   }
 
   /** Why the call may not run, for its key or its version. */
-  refusal(call: IncomingCall): Failure | undefined {
+  refusal(call: Candidate): Failure | undefined {
     const forKey = this.keyRefusal(call);
-    const { range } = call.caller;
+    const { range } = call.headers;
     if (forKey !== undefined || range === undefined || this.#ranges.passes(range)) return forKey;
     const has = this.#version === undefined ? 'no version' : `version ${this.#version}`;
     const message = `The caller asks for "${range.slice(0, MAX_RANGE_LENGTH)}", and this instance has ${has}.`;
     return { code: 'VERSION_MISMATCH', message, executed: 'no' };
   }
 
-  keyRefusal(call: IncomingCall): Failure | undefined {
-    const { key } = call.caller;
+  keyRefusal(call: Candidate): Failure | undefined {
+    const { key } = call.headers;
     if (this.#keys === undefined || (key !== undefined && this.#keys.passes(key))) return undefined;
     const problem = key === undefined ? 'sent no secret key' : 'sent a wrong secret key';
     if (this.#rules!.keyMode === 'report') return void this.#report(call, problem);
@@ -75,17 +75,18 @@ export class Gate {
     return { code: 'QUOTA_EXCEEDED', message, executed: 'no' };
   }
 
-  #report({ caller, connection, receivedAt }: IncomingCall, problem: string): void {
+  #report({ headers, responder, receivedAt }: Candidate, problem: string): void {
     if (receivedAt >= this.#reportedUntil) {
       this.#reported.clear();
       this.#reportedUntil = receivedAt + REPORT_EVERY_MS;
     }
-    const app = caller.app?.slice(0, 100);
-    const who = `${connection.host} ${app}`;
+    const app = headers.app?.slice(0, 100);
+    const { host } = responder.peer;
+    const who = `${host} ${app}`;
     if (this.#reported.has(who) || this.#reported.size >= MAX_REPORTED_CALLERS) return;
     this.#reported.add(who);
     this.#logger.warn(`A caller of ${this.#service} ${problem}, and would be refused.`, {
-      host: connection.host,
+      host,
       app,
     });
   }

@@ -1,6 +1,5 @@
 import { CallQueue, type Failure } from '#wire';
-import type { Connection } from '../engine/connection.js';
-import type { IncomingCall } from '../engine/incoming-call.js';
+import type { Candidate, Origin } from './candidate.js';
 
 /**
  * After handlers have held the thread this long, the rest queue. Sockets are then still read, so
@@ -22,9 +21,9 @@ export class Scheduler {
   #running = 0;
   #pumpIsDue = false;
   #onIdle: (() => void) | undefined;
-  readonly #queue = new CallQueue<IncomingCall>();
+  readonly #queue = new CallQueue<Candidate>();
   /** Calls whose turn came while their caller was behind with reading. They take nobody's place. */
-  readonly #stalled = new Map<Connection, Set<IncomingCall>>();
+  readonly #stalled = new Map<Origin, Set<Candidate>>();
   readonly #maxConcurrency: number;
   readonly #capacity: number;
   readonly #clock: () => number;
@@ -50,7 +49,7 @@ export class Scheduler {
     return this.load >= this.#capacity;
   }
 
-  submit(call: IncomingCall): void {
+  submit(call: Candidate): void {
     if (this.#queue.size === 0 && this.#running < this.#maxConcurrency) {
       const now = this.#clock();
       if (now - call.receivedAt < SLICE_MS) return this.#start(call, now);
@@ -60,19 +59,19 @@ export class Scheduler {
   }
 
   /** Returns whether the call was still waiting, and so will never run. */
-  withdraw(call: IncomingCall): boolean {
-    const stalled = this.#stalled.get(call.connection);
+  withdraw(call: Candidate): boolean {
+    const stalled = this.#stalled.get(call.responder);
     const waited = this.#queue.delete(call) || stalled?.delete(call) === true;
-    if (stalled?.size === 0) this.#stalled.delete(call.connection);
+    if (stalled?.size === 0) this.#stalled.delete(call.responder);
     if (waited) this.#pumpSoon();
     return waited;
   }
 
-  /** The caller on `connection` has caught up with reading. */
-  resume(connection: Connection): void {
-    const stalled = this.#stalled.get(connection);
+  /** The caller at `origin` has caught up with reading. */
+  resume(origin: Origin): void {
+    const stalled = this.#stalled.get(origin);
     if (stalled === undefined) return;
-    this.#stalled.delete(connection);
+    this.#stalled.delete(origin);
     // They came first, and a caller that pipelines counts on its calls starting in order.
     const later = this.#queue.list();
     for (const call of later) this.#queue.delete(call);
@@ -100,15 +99,15 @@ export class Scheduler {
     if (this.#onIdle !== undefined) this.#pumpSoon();
   }
 
-  #start(call: IncomingCall, now: number): void {
-    if (now >= call.deadline || call.abandoned !== undefined) return call.fail(EXPIRED);
+  #start(call: Candidate, now: number): void {
+    if (now >= call.deadline) return call.fail(EXPIRED);
     this.#running++;
     call.run();
   }
 
-  #stall(call: IncomingCall): void {
-    const stalled = this.#stalled.get(call.connection) ?? new Set();
-    this.#stalled.set(call.connection, stalled.add(call));
+  #stall(call: Candidate): void {
+    const stalled = this.#stalled.get(call.responder) ?? new Set();
+    this.#stalled.set(call.responder, stalled.add(call));
   }
 
   #pumpSoon(): void {

@@ -3,7 +3,7 @@ import cluster from 'node:cluster';
 import type { Socket } from 'node:net';
 import { errorText } from '#support';
 import type { Grant } from '../admission/quota.js';
-import type { Backend } from '../backend.js';
+import type { Backend } from '../lifecycle/backend.js';
 
 /** Gives a worker its number, from 1. It is no setting, and so is not named like one. */
 export const WORKER_VARIABLE = '_THRIFTKEEPER_WORKER';

@@ -5,9 +5,9 @@ import type { NodeSpec } from '#store';
 import type { ProviderRules } from '#governance';
 import type { MonitorTarget } from '#monitoring';
 import { sameLimit, WindowQuota } from '../admission/quota.js';
-import type { Backend, Placement } from '../backend.js';
-import type { ServerSettings } from '../options.js';
-import type { Server } from '../run-server.js';
+import type { Backend, Placement } from '../lifecycle/backend.js';
+import type { ServerSettings } from '../config/options.js';
+import type { Server } from '../lifecycle/run-server.js';
 import { WorkerProcess } from './worker-process.js';
 
 /** A worker that lived this long did not crash at start, and its successor need not wait long. */

@@ -1,7 +1,7 @@
 import { errorText } from '#support';
-import { Engine, type LoadServices } from '../engine/engine.js';
-import type { ServerSettings } from '../options.js';
-import type { Server } from '../run-server.js';
+import { Engine, type LoadServices } from '../lifecycle/engine.js';
+import type { ServerSettings } from '../config/options.js';
+import type { Server } from '../lifecycle/run-server.js';
 import { LeasedQuota } from './leased-quota.js';
 import { Link, workerNumber, type ParentMethods, type WorkerMethods } from './messages.js';
 

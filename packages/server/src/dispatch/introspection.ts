@@ -1,7 +1,7 @@
 import { Introspection, RpcError } from '#interface';
 import { didYouMean } from '#support';
 import type { Gate } from '../admission/gate.js';
-import { implement, type Implementation } from '../implement.js';
+import { implement, type Implementation } from '../config/implement.js';
 import { CallContext } from './call-context.js';
 
 export interface Served {

@@ -1,11 +1,10 @@
 import { MAX_TIMER_MS } from '#support';
-import { Header, numberIn, type HeaderEntries } from '#wire';
+import { Header, NO_ENTRIES, numberIn, type HeaderEntries } from '#wire';
 
-/** What a request's THeader says. Requests with the same header share one of these. */
-export class Caller {
+/** A request's headers, parsed. Requests with the same headers share one of these. */
+export class RequestHeaders {
   readonly entries: HeaderEntries;
-  /** Whether it speaks our extensions. */
-  readonly ours: boolean;
+  readonly speaksExtensions: boolean;
   /** `Infinity` where it gives none. */
   readonly timeoutMs: number;
   readonly key: string | undefined;
@@ -14,7 +13,7 @@ export class Caller {
 
   constructor(entries: HeaderEntries) {
     this.entries = entries;
-    this.ours = numberIn(entries, Header.version) !== undefined;
+    this.speaksExtensions = numberIn(entries, Header.version) !== undefined;
     const timeoutMs = numberIn(entries, Header.timeout);
     // A longer timer would fire at once.
     this.timeoutMs = timeoutMs === undefined ? Infinity : Math.min(timeoutMs, MAX_TIMER_MS);
@@ -24,5 +23,5 @@ export class Caller {
   }
 }
 
-/** A caller without THeader. */
-export const ANONYMOUS = new Caller({});
+/** For a dialect that carries no headers. */
+export const NO_HEADERS = new RequestHeaders(NO_ENTRIES);

@@ -27,18 +27,12 @@ export class CallContext implements Context {
   }
 
   get metadata(): Metadata {
-    return (this.#metadata ??= metadataIn(this.#call.caller.entries));
+    return (this.#metadata ??= metadataIn(this.#call.headers.entries));
   }
 
   get peer(): Peer {
-    const { connection, caller } = this.#call;
-    const { host, port, certificate } = connection;
-    return {
-      host,
-      port,
-      ...(certificate && { certificate }),
-      ...(caller.app && { app: caller.app }),
-    };
+    const { responder, headers } = this.#call;
+    return { ...responder.peer, ...(headers.app && { app: headers.app }) };
   }
 
   get traceId(): string {

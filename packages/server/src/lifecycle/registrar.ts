@@ -3,7 +3,7 @@ import { keepNode, type NodeSpec, type RegistryLease } from '#store';
 import { watchProviderRules } from '#governance';
 import { watchMonitors } from '#monitoring';
 import type { Backend } from './backend.js';
-import type { ServerSettings } from './options.js';
+import type { ServerSettings } from '../config/options.js';
 
 /** A server's dealings with the registry: the policy that it follows, and the nodes that it keeps. */
 export class Registrar {

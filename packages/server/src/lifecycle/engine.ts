@@ -7,12 +7,13 @@ import type { ProviderRules } from '#governance';
 import { Reporter, type MonitorTarget } from '#monitoring';
 import { Gate, type MakeQuota } from '../admission/gate.js';
 import { WindowQuota } from '../admission/quota.js';
-import type { Backend, Placement } from '../backend.js';
-import type { Implementation } from '../implement.js';
-import type { ServerSettings } from '../options.js';
-import { Connections } from './connections.js';
-import { Dispatcher } from './dispatcher.js';
-import { introspection, type Served } from './introspection.js';
+import type { Backend, Placement } from './backend.js';
+import type { Implementation } from '../config/implement.js';
+import type { ServerSettings } from '../config/options.js';
+import { Acceptor } from '../transports/acceptor.js';
+import { Connections } from '../transports/connection/connections.js';
+import { Dispatcher } from '../dispatch/dispatcher.js';
+import { introspection, type Served } from '../dispatch/introspection.js';
 
 /**
  * A request in transit on a connection that closes may or may not have run, for all its caller
@@ -30,6 +31,7 @@ export class Engine implements Backend {
   readonly #makeQuota: MakeQuota;
   readonly #dispatcher: Dispatcher;
   readonly #connections: Connections;
+  readonly #acceptor: Acceptor;
   readonly #services = new Map<string, Served>();
   #monitors: readonly MonitorTarget[] = [];
 
@@ -45,6 +47,7 @@ export class Engine implements Backend {
     this.#makeQuota = makeQuota;
     this.#dispatcher = new Dispatcher(settings);
     this.#connections = new Connections(this.#dispatcher);
+    this.#acceptor = new Acceptor(this.#connections);
   }
 
   async load(): Promise<readonly string[]> {
@@ -97,18 +100,18 @@ export class Engine implements Backend {
   }
 
   accept(socket: Socket): void {
-    this.#connections.accept(socket);
+    this.#acceptor.accept(socket);
   }
 
   async setServing(serving: boolean): Promise<void> {
     this.#connections.serving = serving;
     if (serving) return;
     for (const connection of this.#connections.all) connection.drain();
-    await this.#connections.untilNone(({ client }) => client === 'told');
+    await this.#connections.untilNone(({ client }) => client === 'draining');
   }
 
   othersGone(): Promise<void> {
-    return this.#connections.untilNone(({ client }) => client === 'other');
+    return this.#connections.untilNone(({ client }) => client === 'plain');
   }
 
   async close(timeoutMs: number): Promise<void> {
@@ -129,7 +132,8 @@ export class Engine implements Backend {
       upTo(timeoutMs),
       connections.untilNone((connection) => connection.hasUnsent),
     );
-    connections.destroyAll();
+    for (const connection of connections.all) connection.destroy();
+    this.#acceptor.destroyAll();
     await reporter?.close();
   }
 }

@@ -1,7 +1,8 @@
 /** The two orders in which a connection answers its calls. */
 import { CallTable, Writer, type Failure, type Outbox } from '#wire';
-import type { IncomingCall, Outcome } from './incoming-call.js';
-import { writeReply } from './reply.js';
+import type { IncomingCall } from '../../dispatch/incoming-call.js';
+import { writeReply } from '../../dispatch/reply.js';
+import type { Outcome } from '../../dispatch/responder.js';
 
 export interface Replies {
   /** Calls that still owe a reply, or whose reply waits. */

@@ -1,23 +1,25 @@
 import { randomBytes } from 'node:crypto';
 import { RpcError, type ErrorCode } from '#interface';
 import { MAX_TIMER_MS } from '#support';
-import { traceIdIn, type Failure, type MessageHead, type Protocol, type QueuePlace } from '#wire';
+import { traceIdIn, type Failure, type MessageHead, type Dialect, type QueuePlace } from '#wire';
+import type { Candidate } from '../admission/candidate.js';
+import type { RequestHeaders } from '../admission/request-headers.js';
 import { CallContext } from './call-context.js';
-import type { Caller } from './caller.js';
-import type { Connection } from './connection.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { RequestReader } from './request-reader.js';
+import type { Outcome, Responder } from './responder.js';
+import { escaped } from './reply.js';
 import { ROUTE, type Route } from './routes.js';
 
-/** How a call ended. The value that goes with it is a result, what was thrown, or a `Failure`. */
-export type Outcome = 'returned' | 'threw' | 'failed';
-
 /** One request, from its arrival to its reply. */
-export class IncomingCall {
-  readonly connection: Connection;
+export class IncomingCall implements Candidate {
+  readonly dispatcher: Dispatcher;
+  readonly responder: Responder;
   /** Absent for an unknown method, whose reply needs `name` all the same. */
   readonly route: Route | undefined;
   readonly name: Uint8Array;
-  readonly caller: Caller;
-  readonly protocol: Protocol;
+  readonly headers: RequestHeaders;
+  readonly dialect: Dialect;
   readonly seqId: number;
   readonly strict: boolean;
   readonly oneway: boolean;
@@ -26,48 +28,48 @@ export class IncomingCall {
   readonly deadline: number;
   args: unknown[] | undefined = undefined;
   state: 'waiting' | 'running' | 'ended' = 'waiting';
-  /** Why the caller no longer waits. */
+  /** Why the caller no longer waits, or may no longer. */
   abandoned: ErrorCode | undefined = undefined;
-  /** Whether its connection lists it, as it does every call that outlives its own dispatch. */
+  /** The responder's own: whether it lists the call, and a reply that waits for earlier ones. */
   listed = false;
-  /** The links of the scheduler's queue, and of its connection's table. */
-  place: QueuePlace<IncomingCall> | undefined = undefined;
-  nextInBucket: IncomingCall | undefined = undefined;
-  /** A reply that waits for earlier ones. */
   heldReply: Buffer | undefined = undefined;
+  /** The links of the scheduler's queue, and of its responder's table. */
+  place: QueuePlace<Candidate> | undefined = undefined;
+  nextInBucket: IncomingCall | undefined = undefined;
   #abort: AbortController | undefined = undefined;
   #timer: NodeJS.Timeout | undefined = undefined;
   #traceId: string | undefined = undefined;
 
   constructor(
-    connection: Connection,
+    source: RequestReader,
     route: Route | undefined,
     name: Uint8Array,
     head: MessageHead,
     oneway: boolean,
-    protocol: Protocol,
+    dialect: Dialect,
   ) {
-    this.connection = connection;
+    this.dispatcher = source.dispatcher;
+    this.responder = source.responder;
     this.route = route;
     this.name = name;
-    this.caller = connection.caller;
-    this.protocol = protocol;
+    this.headers = source.headers;
+    this.dialect = dialect;
     this.seqId = head.seqId;
     this.strict = head.strict;
     this.oneway = oneway;
-    this.receivedAt = connection.readAt;
+    this.receivedAt = source.receivedAt;
     // Nobody waits for a oneway call, so nobody gives up on it.
-    this.deadline = oneway ? Infinity : this.receivedAt + this.caller.timeoutMs;
+    this.deadline = oneway ? Infinity : this.receivedAt + this.headers.timeoutMs;
   }
 
   /** Whether its reply would only pile up, since the caller is behind with reading. */
   get stalled(): boolean {
-    return !this.oneway && this.connection.congested;
+    return !this.oneway && this.responder.congested;
   }
 
   get traceId(): string {
     return (this.#traceId ??=
-      traceIdIn(this.caller.entries, this.seqId) ?? randomBytes(16).toString('hex'));
+      traceIdIn(this.headers.entries, this.seqId) ?? randomBytes(16).toString('hex'));
   }
 
   /** Made on first use, with its timer: a call whose handler does not ask has neither. */
@@ -122,7 +124,7 @@ export class IncomingCall {
     const args = this.args!;
     this.args = undefined;
     const context = new CallContext(this);
-    const { intercept } = this.connection.dispatcher;
+    const { intercept } = this.dispatcher;
     if (intercept !== undefined && route.gate !== undefined) {
       return intercept({
         service,
@@ -144,7 +146,10 @@ export class IncomingCall {
     const ran = this.state === 'running';
     this.state = 'ended';
     if (this.#timer !== undefined) clearTimeout(this.#timer);
-    const failure = this.connection.respond(this, outcome, value);
-    this.connection.dispatcher.ended(this, ran, failure);
+    let failure: Failure | undefined;
+    if (!this.oneway) failure = this.responder.respond(this, outcome, value);
+    else if (outcome === 'threw') failure = escaped(this, value);
+    else if (outcome === 'failed') failure = value as Failure;
+    this.dispatcher.ended(this, ran, failure);
   }
 }

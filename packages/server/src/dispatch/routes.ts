@@ -8,10 +8,10 @@ import {
   type ServerCall,
 } from '#interface';
 import { didYouMean } from '#support';
-import { methodCodec, type MethodCodec, type ProtocolName } from '#wire';
+import { MAX_NAME_BYTES, methodCodec, type MethodCodec, type ProtocolName } from '#wire';
 import type { Reporter } from '#monitoring';
 import type { Gate } from '../admission/gate.js';
-import type { Implementation } from '../implement.js';
+import type { Implementation } from '../config/implement.js';
 
 type Handler = (...args: unknown[]) => unknown;
 
@@ -90,9 +90,6 @@ function replaceMetadata({ metadata }: Partial<Context>, replacement: Metadata):
   for (const key of Object.keys(metadata)) delete metadata[key];
   Object.assign(metadata, replacement);
 }
-
-/** Longer than any method's name; a longer one is not worth turning into text. */
-export const MAX_NAME_BYTES = 1024;
 
 /** Finds a route by a message's name: `Service:method`, or just `method`. */
 export class Routes {

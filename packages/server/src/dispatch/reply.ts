@@ -1,11 +1,7 @@
 import { inspect } from 'node:util';
-import { RpcError, type Logger } from '#interface';
+import { RpcError } from '#interface';
 import { errorText } from '#support';
 import {
-  beginFrame,
-  beginHeaderFrame,
-  encodeHeaderBlock,
-  endFrame,
   failureHeaders,
   MessageType,
   toApplicationException,
@@ -13,12 +9,8 @@ import {
   type Failure,
   type Writer,
 } from '#wire';
-import type { IncomingCall, Outcome } from './incoming-call.js';
-
-const PLAIN_BLOCKS = {
-  binary: encodeHeaderBlock('binary', {}),
-  compact: encodeHeaderBlock('compact', {}),
-};
+import type { IncomingCall } from './incoming-call.js';
+import type { Outcome } from './responder.js';
 
 /**
  * Appends the reply to `call`. Where a result cannot be sent, an error takes its place, with no
@@ -30,31 +22,20 @@ export function writeReply(
   outcome: Outcome,
   value: unknown,
 ): Failure | undefined {
-  const { connection, protocol } = call;
+  const { dialect, name, seqId, strict } = call;
+  const { protocol } = dialect;
   const start = writer.pos;
   const failure =
     outcome === 'failed' ? (value as Failure) : writeResult(writer, call, outcome, value);
   if (failure !== undefined) {
     writer.pos = start;
-    const { type, message } = toApplicationException(failure, call.seqId);
-    beginMessage(writer, call, failure);
+    const { type, message } = toApplicationException(failure, seqId);
+    dialect.begin(writer, seqId, dialect.encodeMeta(failureHeaders(failure)));
+    protocol.writeMessageBegin(writer, name, MessageType.exception, seqId, strict);
     protocol.writeApplicationException(writer, type, message);
   }
-  if (connection.transport !== 'buffered') endFrame(writer, start);
+  dialect.end(writer, start);
   return failure;
-}
-
-function beginMessage(writer: Writer, call: IncomingCall, failure: Failure | undefined): void {
-  const { protocol, seqId } = call;
-  const { transport } = call.connection;
-  if (transport === 'header') {
-    const block = failure && encodeHeaderBlock(protocol.name, failureHeaders(failure));
-    beginHeaderFrame(writer, seqId, block ?? PLAIN_BLOCKS[protocol.name]);
-  } else if (transport === 'framed') {
-    beginFrame(writer);
-  }
-  const type = failure === undefined ? MessageType.reply : MessageType.exception;
-  protocol.writeMessageBegin(writer, call.name, type, seqId, call.strict);
 }
 
 function writeResult(
@@ -63,30 +44,31 @@ function writeResult(
   outcome: Outcome,
   value: unknown,
 ): Failure | undefined {
-  const { maxReplyBytes, dispatcher } = call.connection;
-  const { limits, logger } = dispatcher.settings;
+  const { dialect, seqId } = call;
+  const { maxReplyBytes } = call.responder;
   const start = writer.pos;
-  writer.maxDepth = limits.maxDepth;
-  beginMessage(writer, call, undefined);
+  writer.maxDepth = call.dispatcher.settings.limits.maxDepth;
+  dialect.begin(writer, seqId);
+  dialect.protocol.writeMessageBegin(writer, call.name, MessageType.reply, seqId, call.strict);
   try {
-    const codec = call.route!.codec(call.protocol.name);
+    const codec = call.route!.codec(dialect.protocol.name);
     if (outcome === 'returned') codec.writeResult(writer, value);
-    else if (!codec.writeThrown(writer, value)) return escaped(call, value, logger);
+    else if (!codec.writeThrown(writer, value)) return escaped(call, value);
   } catch (error) {
-    if (!(error instanceof WireError)) return escaped(call, error, logger);
+    if (!(error instanceof WireError)) return escaped(call, error);
     const message = `The handler's result does not fit the IDL: ${error.message}`;
-    log(call, message, undefined, logger);
+    log(call, message);
     return { code: error.code, message, executed: 'yes' };
   }
   const bytes = writer.pos - start;
   if (bytes <= maxReplyBytes) return undefined;
   const message = `The reply takes ${bytes} bytes, and the limit is ${maxReplyBytes} (limits.maxMessageBytes).`;
-  log(call, message, undefined, logger);
+  log(call, message);
   return { code: 'TOO_LARGE', message, executed: 'yes' };
 }
 
 /** What the caller learns of an undeclared error. Its text and stack stay in the server's log. */
-export function escaped(call: IncomingCall, error: unknown, logger: Logger): Failure {
+export function escaped(call: IncomingCall, error: unknown): Failure {
   const isRpcError = error instanceof RpcError;
   // One that names no service was made to be sent; any other comes from a call of the handler's own.
   if (isRpcError && error.service === undefined) {
@@ -95,7 +77,7 @@ export function escaped(call: IncomingCall, error: unknown, logger: Logger): Fai
   if (call.abandoned !== undefined && isAbort(error)) {
     return { code: call.abandoned, message: 'The caller gave up.', executed: 'yes' };
   }
-  log(call, errorText(error), inspect(error), logger);
+  log(call, errorText(error), inspect(error));
   const what = isRpcError ? 'A call that the handler made failed.' : 'The handler failed.';
   const message = `${what} The server's log has the error, under id ${call.traceId}.`;
   return { code: isRpcError ? error.code : 'INTERNAL', message, executed: 'yes' };
@@ -107,7 +89,8 @@ function isAbort(error: unknown): boolean {
   return error instanceof Error && error.name === 'AbortError';
 }
 
-function log(call: IncomingCall, text: string, stack: string | undefined, logger: Logger): void {
+function log(call: IncomingCall, text: string, stack?: string): void {
   const { service, method } = call.route!;
+  const { logger } = call.dispatcher.settings;
   logger.error(`${service}.${method} failed (id ${call.traceId}): ${text}`, { stack });
 }

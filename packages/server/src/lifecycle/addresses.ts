@@ -1,5 +1,5 @@
 import { isLoopback } from '#support';
-import type { ServerSettings } from './options.js';
+import type { ServerSettings } from '../config/options.js';
 
 export interface Hosts {
   /** `undefined` for all interfaces. */

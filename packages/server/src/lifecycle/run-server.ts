@@ -6,7 +6,7 @@ import { acquireRegistry, type NodeSpec } from '#store';
 import { chooseHosts } from './addresses.js';
 import type { Backend } from './backend.js';
 import { listen } from './listen.js';
-import type { ServerSettings } from './options.js';
+import type { ServerSettings } from '../config/options.js';
 import { Registrar } from './registrar.js';
 
 /** A running server. */

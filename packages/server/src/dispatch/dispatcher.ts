@@ -3,7 +3,7 @@ import { errorText, formatHostPort } from '#support';
 import { isSampled, WireError, type Failure, type Reader } from '#wire';
 import type { Reporter } from '#monitoring';
 import { Scheduler } from '../admission/scheduler.js';
-import type { ServerSettings } from '../options.js';
+import type { ServerSettings } from '../config/options.js';
 import type { IncomingCall } from './incoming-call.js';
 import { interceptorChain, Routes, type RoutedCall } from './routes.js';
 
@@ -52,6 +52,7 @@ export class Dispatcher {
     scheduler.held++;
     quota.ask!((answer) => {
       scheduler.unhold();
+      if (call.state === 'ended') return;
       if (answer) scheduler.submit(call);
       else call.fail(gate.overQuota());
     });
@@ -61,9 +62,9 @@ export class Dispatcher {
   abandon(call: IncomingCall, code: 'CANCELLED' | 'DEADLINE_EXCEEDED'): void {
     if (call.state === 'ended') return;
     call.abandon(code);
-    if (this.scheduler.withdraw(call)) {
-      call.fail({ code, message: 'The caller gave up while it waited.', executed: 'no' });
-    }
+    if (call.state === 'running') return;
+    this.scheduler.withdraw(call);
+    call.fail({ code, message: 'The caller gave up while it waited.', executed: 'no' });
   }
 
   ended(call: IncomingCall, ran: boolean, failure: Failure | undefined): void {
@@ -74,7 +75,7 @@ export class Dispatcher {
 
   #decode(call: IncomingCall, reader: Reader): boolean {
     try {
-      call.args = call.route!.codec(call.protocol.name).readArgs(reader);
+      call.args = call.route!.codec(call.dialect.protocol.name).readArgs(reader);
       return true;
     } catch (error) {
       const code = error instanceof WireError ? error.code : 'INVALID_DATA';
@@ -87,22 +88,15 @@ export class Dispatcher {
   #report(reporter: Reporter, call: IncomingCall, failure: Failure | undefined): void {
     const route = call.route!;
     const { service, method } = route;
-    const durationMs = performance.now() - call.receivedAt;
-    (route.meter ??= reporter.meter(service, method)).record(durationMs, failure?.code);
+    const meter = (route.meter ??= reporter.meter(service, method));
     // Many of other stacks' clients send the same sequence id every time.
-    const sampled = isSampled(call.caller.ours ? call.seqId : Math.random() * 2 ** 30);
-    if ((failure === undefined && !sampled) || !reporter.wantsRecord()) return;
-    reporter.record({
+    const sampled = isSampled(call.headers.speaksExtensions ? call.seqId : Math.random() * 2 ** 30);
+    reporter.report(meter, performance.now() - call.receivedAt, failure, sampled, () => ({
       traceId: call.traceId,
       service,
       method,
-      peer: formatHostPort(call.connection),
-      peerApp: call.caller.app,
-      startedAt: Date.now() - durationMs,
-      durationMs,
-      code: failure?.code,
-      // The text of this one code can quote an argument.
-      error: failure?.code === 'INVALID_DATA' ? undefined : failure?.message,
-    });
+      peer: formatHostPort(call.responder.peer),
+      peerApp: call.headers.app,
+    }));
   }
 }

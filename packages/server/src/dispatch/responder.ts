@@ -1,0 +1,23 @@
+import type { Peer } from '#interface';
+import type { Failure } from '#wire';
+import type { IncomingCall } from './incoming-call.js';
+
+/** How a call ended. The value that goes with it is a result, what was thrown, or a `Failure`. */
+export type Outcome = 'returned' | 'threw' | 'failed';
+
+/** All that a call knows of where it came from. Each transport has its own. */
+export interface Responder {
+  readonly peer: Peer;
+  /** The largest reply that the caller takes. */
+  readonly maxReplyBytes: number;
+  /**
+   * Whether the caller is behind with reading. Its queued calls are then held back, until the
+   * transport calls the scheduler's `resume`.
+   */
+  readonly congested: boolean;
+  /**
+   * Answers a call, with `writeReply`, and returns the failure that the caller gets, if any. It is
+   * called once for every call but a oneway one, possibly before `RequestReader.read` returns.
+   */
+  respond(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined;
+}

@@ -1,0 +1,74 @@
+import type { Socket } from 'node:net';
+import { createServer as createTlsServer, type Server as TlsServer } from 'node:tls';
+import { errorText } from '#support';
+import { peerOf, type Transport } from './connection/connection.js';
+import type { Connections } from './connection/connections.js';
+import { TcpConnection } from './tcp/tcp-connection.js';
+
+/** Notices a client whose host vanished while its connection was idle. */
+const KEEP_ALIVE_MS = 60_000;
+
+const WARN_EVERY_MS = 10_000;
+
+/** Takes a new socket through TLS, and gives it to the transport that its first bytes are for. */
+export class Acceptor {
+  readonly #connections: Connections;
+  /** The first that claims a socket gets it. */
+  readonly #transports: readonly Transport[];
+  /** Every socket, also those that no transport has yet. */
+  readonly #sockets = new Set<Socket>();
+  readonly #tls: TlsServer | undefined;
+  #warnedAt = -Infinity;
+
+  constructor(connections: Connections) {
+    this.#connections = connections;
+    this.#transports = [
+      {
+        claims: () => true,
+        serve: (socket) => new TcpConnection(socket, peerOf(socket), connections),
+      },
+    ];
+    const { tls, limits, logger } = connections.dispatcher.settings;
+    if (tls === undefined) return;
+    const options = { handshakeTimeout: limits.messageTimeoutMs, ...tls };
+    this.#tls = createTlsServer(options, (socket) => this.#awaitFirstBytes(socket));
+    this.#tls.on('tlsClientError', (error, socket) => {
+      logger.debug(`A TLS handshake failed: ${errorText(error)}`);
+      socket.destroy();
+    });
+  }
+
+  accept(socket: Socket): void {
+    const { limits, logger } = this.#connections.dispatcher.settings;
+    if (this.#sockets.size >= limits.maxConnections) {
+      socket.destroy();
+      if (performance.now() - this.#warnedAt < WARN_EVERY_MS) return;
+      this.#warnedAt = performance.now();
+      logger.warn(
+        `Refusing connections: ${limits.maxConnections} are open (limits.maxConnections).`,
+      );
+      return;
+    }
+    this.#sockets.add(socket);
+    socket.on('close', () => this.#sockets.delete(socket));
+    socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
+    if (this.#tls === undefined) this.#awaitFirstBytes(socket);
+    else this.#tls.emit('connection', socket);
+  }
+
+  destroyAll(): void {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #awaitFirstBytes(socket: Socket): void {
+    socket.on('error', ignore).once('data', (bytes: Buffer) => {
+      socket.pause().unshift(bytes);
+      const transport = this.#transports.find((each) => each.claims(bytes))!;
+      this.#connections.all.add(transport.serve(socket));
+    });
+    socket.resume();
+  }
+}
+
+/** A socket's error is followed by its `close`, which does all that is needed. */
+function ignore(): void {}

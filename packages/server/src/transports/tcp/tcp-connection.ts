@@ -1,0 +1,244 @@
+import type { Duplex } from 'node:stream';
+import type { Peer } from '#interface';
+import { errorText, formatHostPort } from '#support';
+import {
+  Header,
+  Inbox,
+  MessageTimer,
+  numberIn,
+  Outbox,
+  Reader,
+  WireError,
+  type Dialect,
+  type Failure,
+  type HeaderEntries,
+} from '#wire';
+import type { Dispatcher } from '../../dispatch/dispatcher.js';
+import type { IncomingCall } from '../../dispatch/incoming-call.js';
+import { RequestReader } from '../../dispatch/request-reader.js';
+import type { Outcome, Responder } from '../../dispatch/responder.js';
+import type { Connection, ConnectionOwner } from '../connection/connection.js';
+import { RepliesAsFinished, RepliesInOrder, type Replies } from './replies.js';
+
+const reader = new Reader();
+
+/** One client's socket: it reads requests in whatever dialect they come, and answers in the same. */
+export class TcpConnection implements Connection, Responder {
+  client: Connection['client'] = 'unknown';
+  readonly peer: Peer;
+  maxReplyBytes: number;
+
+  readonly #owner: ConnectionOwner;
+  readonly #dispatcher: Dispatcher;
+  readonly #socket: Duplex;
+  readonly #outbox: Outbox;
+  readonly #inbox: Inbox;
+  readonly #requests: RequestReader;
+  readonly #messageTimer: MessageTimer;
+  #replies: Replies | undefined;
+  /** That of control frames, for a client that speaks our extensions. */
+  #controlDialect: Dialect | undefined;
+  /** `'ending'`: the client has sent its last byte. */
+  #state: 'open' | 'ending' | 'closed' = 'open';
+  /** `'blocked'`: replies pile up, so requests are left unread. */
+  #flow: 'idle' | 'reading' | 'blocked' = 'idle';
+
+  constructor(socket: Duplex, peer: Peer, owner: ConnectionOwner) {
+    const { dispatcher } = owner;
+    const { limits } = dispatcher.settings;
+    this.peer = peer;
+    this.maxReplyBytes = limits.maxMessageBytes;
+    this.#owner = owner;
+    this.#dispatcher = dispatcher;
+    this.#socket = socket;
+    this.#outbox = new Outbox(socket, () => {
+      dispatcher.scheduler.resume(this);
+      this.#unblock();
+    });
+    this.#inbox = new Inbox(limits);
+    this.#requests = new RequestReader(dispatcher, this);
+    this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
+      this.#reject(`a message stayed incomplete for ${limits.messageTimeoutMs} ms`),
+    );
+    socket.allowHalfOpen = true;
+    socket.on('data', (chunk: Buffer) => {
+      this.#inbox.push(chunk, chunk.length);
+      this.#read();
+    });
+    socket.on('end', () => {
+      this.#state = 'ending';
+      this.#read();
+    });
+    socket.on('close', () => this.#onClose());
+    socket.resume();
+  }
+
+  get closed(): boolean {
+    return this.#state === 'closed';
+  }
+
+  get congested(): boolean {
+    return this.#outbox.congested;
+  }
+
+  get hasUnsent(): boolean {
+    return this.#socket.writableLength > 0;
+  }
+
+  drain(): void {
+    if (this.client !== 'extended') return;
+    this.client = 'draining';
+    this.#controlDialect!.sendControl(this.#outbox, 'drain');
+  }
+
+  end(): void {
+    this.#outbox.flush();
+    this.#socket.end(() => this.#owner.onChange(this));
+  }
+
+  destroy(): void {
+    this.#socket.destroy();
+    this.#onClose();
+  }
+
+  respond(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined {
+    const failure = this.#replies!.send(call, outcome, value);
+    if (this.#flow === 'blocked') this.#unblock();
+    else if (this.#state === 'ending' && this.#flow === 'idle') this.#endIfAnswered();
+    return failure;
+  }
+
+  #read(): void {
+    if (this.#state === 'closed') return;
+    const inbox = this.#inbox;
+    let progressed = false;
+    this.#flow = 'reading';
+    this.#requests.arrived();
+    try {
+      for (;;) {
+        if (this.#outbox.congested || this.#replies?.full) return this.#block();
+        if (!inbox.next()) break;
+        progressed = true;
+        this.#receive();
+      }
+    } catch (error) {
+      return this.#reject(errorText(error));
+    }
+    this.#flow = 'idle';
+    if (this.#state === 'open') this.#messageTimer.update(inbox.partial, progressed);
+    else this.#onLastRequest();
+  }
+
+  #block(): void {
+    this.#flow = 'blocked';
+    this.#messageTimer.stop();
+    this.#socket.pause();
+  }
+
+  #unblock(): void {
+    if (this.#flow !== 'blocked' || this.#outbox.congested || this.#replies?.full) return;
+    this.#flow = 'idle';
+    // Later, since the reply that made room may be part of another connection's read.
+    setImmediate(() => {
+      this.#socket.resume();
+      this.#read();
+    });
+  }
+
+  #receive(): void {
+    const inbox = this.#inbox;
+    const requests = this.#requests;
+    const hasPayload = inbox.open();
+    const { dialect, entries, seqId } = inbox.envelope;
+    if (!hasPayload) return this.#control(dialect, entries, seqId);
+    requests.useHeaders(entries);
+    if (this.#replies === undefined) {
+      this.#identify(dialect, dialect.concurrent && requests.headers.speaksExtensions);
+    }
+    try {
+      inbox.readPayload(reader);
+    } catch (error) {
+      const { code, message } = error as WireError;
+      return requests.refuse(seqId, dialect, { code, message, executed: 'no' });
+    }
+    const call = requests.read(reader, dialect);
+    if (call.state === 'ended' || call.oneway) return;
+    call.listed = true;
+    this.#replies!.add(call);
+  }
+
+  /** The first message settles what kind of client this is. */
+  #identify(dialect: Dialect, speaksExtensions: boolean): void {
+    this.client = speaksExtensions ? 'extended' : 'plain';
+    this.#replies = new (speaksExtensions ? RepliesAsFinished : RepliesInOrder)(this.#outbox);
+    if (!speaksExtensions) return;
+    this.#controlDialect = dialect;
+    // Before the hello, which is what a new connection waits for to send its first call.
+    if (!this.#owner.serving) this.drain();
+    dialect.sendControl(this.#outbox, 'hello', this.#owner.hello);
+  }
+
+  #control(dialect: Dialect, entries: HeaderEntries, seqId: number): void {
+    const kind = entries[Header.control];
+    if (kind === 'hello' && this.#replies === undefined) this.#identify(dialect, true);
+    if (!(this.#replies instanceof RepliesAsFinished)) {
+      throw new WireError('INVALID_DATA', 'it sent a THeader frame with no message in it');
+    }
+    if (kind === 'hello') {
+      const accepted = numberIn(entries, Header.maxBytes) ?? Infinity;
+      this.maxReplyBytes = Math.min(this.maxReplyBytes, accepted);
+    } else if (kind === 'ping') {
+      dialect.sendControl(this.#outbox, 'pong', this.#owner.hello, seqId);
+    } else if (kind === 'cancel') {
+      const call = this.#replies.bySeqId.get(seqId);
+      if (call !== undefined) this.#abandon(call, entries[Header.code] === 'DEADLINE_EXCEEDED');
+    } else if (kind === 'drained') {
+      this.client = 'drained';
+      this.#owner.onChange(this);
+    }
+  }
+
+  /**
+   * TCP does not tell a client that has gone from one that closed only its sending side. Ours never
+   * do the latter, so their calls are cancelled. Another stack's may, so every request of its is
+   * still run and answered, and only the signals abort. If it has gone, the first reply shows that.
+   */
+  #onLastRequest(): void {
+    this.#messageTimer.stop();
+    if (this.client !== 'plain') this.#abandonAll();
+    else for (const call of this.#calls()) if (call.state !== 'ended') call.abandon('CANCELLED');
+    this.#endIfAnswered();
+  }
+
+  #calls(): IncomingCall[] {
+    return [...(this.#replies?.calls() ?? [])];
+  }
+
+  #abandon(call: IncomingCall, timedOut = performance.now() >= call.deadline): void {
+    this.#dispatcher.abandon(call, timedOut ? 'DEADLINE_EXCEEDED' : 'CANCELLED');
+  }
+
+  #abandonAll(): void {
+    for (const call of this.#calls()) this.#abandon(call);
+  }
+
+  #endIfAnswered(): void {
+    if (!this.#replies?.size) this.end();
+  }
+
+  /** Ends a connection whose bytes make no sense. Replies that are ready still leave. */
+  #reject(why: string): void {
+    const { logger } = this.#dispatcher.settings;
+    logger.warn(`Closed the connection from ${formatHostPort(this.peer)}: ${why}`);
+    this.#outbox.flush();
+    this.destroy();
+  }
+
+  #onClose(): void {
+    if (this.#state === 'closed') return;
+    this.#state = 'closed';
+    this.#messageTimer.stop();
+    this.#abandonAll();
+    this.#owner.onChange(this);
+  }
+}
