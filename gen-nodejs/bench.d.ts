@@ -6,6 +6,7 @@ import * as $ from 'thriftkeeper/interface';
 /** The schema, for this module and the modules that include it. */
 export declare const idl$: $.DefinedModule;
 
+export declare const User: $.StructType<User, User.Input>;
 export interface User {
   id?: number;
   username?: string;

@@ -41,4 +41,6 @@ export const idl$ = $.defineModule({
   },
 });
 
+export const User = { name: 'User', key: 'bench.User', module: idl$ };
+
 export const Bench = idl$.service('bench.Bench');

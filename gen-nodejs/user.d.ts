@@ -7,13 +7,16 @@ import * as $ from 'thriftkeeper/interface';
 export declare const idl$: $.DefinedModule;
 
 /** A registered user. */
+export declare const UserDto: $.StructType<UserDto>;
+/** A registered user. */
 export interface UserDto {
   id?: number;
   username?: string;
 }
 
 /** There is no user with this id. */
-export declare const UserNotFound: new (fields?: UserNotFound.Input) => UserNotFound;
+export declare const UserNotFound: (new (fields?: UserNotFound.Input, options?: { cause?: unknown }) => UserNotFound) &
+  $.StructType<UserNotFound, UserNotFound.Input>;
 /** There is no user with this id. */
 export interface UserNotFound extends Error {
   name: 'UserNotFound';

@@ -44,6 +44,9 @@ export const idl$ = $.defineModule({
   },
 });
 
+/** A registered user. */
+export const UserDto = { name: 'UserDto', key: 'user.UserDto', module: idl$ };
+
 /** There is no user with this id. */
 export const UserNotFound = idl$.exception('user.UserNotFound');
 

@@ -127,6 +127,9 @@ class Comparison {
     if (old.idempotent && !next.idempotent) {
       this.#warn(path, 'no longer idempotent, but old clients still retry it');
     }
+    if (!old.nullable && next.nullable) {
+      this.#warn(path, 'now nullable, but old clients fail on a null result');
+    }
     this.#fields(path, 'exception', old.throws ?? [], next.throws ?? []);
     for (const { id, name } of next.throws ?? []) {
       if (old.throws?.some((field) => field.id === id)) continue;

@@ -1,5 +1,5 @@
 import { Checker } from './check/checker.js';
-import { disk, readIdlFiles, type FileSystem } from './files/idl-files.js';
+import { disk, readIdlFiles, type FileSystem, type IdlOptions } from './files/idl-files.js';
 import type { IdlModule } from './model/idl-module.js';
 import { Problems, type IdlProblem } from './syntax/problems.js';
 
@@ -14,11 +14,11 @@ export interface Compilation {
 /** Reads and checks IDL files and what they include. Throws an `IdlError` with every mistake. */
 export function compile(
   files: readonly string[],
-  includeDirs: readonly string[] = [],
+  options: IdlOptions = {},
   system: FileSystem = disk,
 ): Compilation {
   const problems = new Problems();
-  const { all, entries } = readIdlFiles(files, includeDirs, system, problems);
+  const { all, entries } = readIdlFiles(files, options, system, problems);
   const checker = new Checker(problems);
   const modules = all.map((file) => checker.check(file));
   problems.throwErrors();
@@ -32,9 +32,13 @@ export function compile(
 /** `compile` for one text named `main.thrift`, which may include `others` by their keys. */
 export function compileText(text: string, others: Record<string, string> = {}): Compilation {
   const texts = new Map(Object.entries({ ...others, 'main.thrift': text }));
-  return compile(['main.thrift'], [], {
-    identify: (file) => (texts.has(file) ? file : undefined),
-    read: (file) => texts.get(file) ?? '',
-    list: () => [...texts.keys()],
-  });
+  return compile(
+    ['main.thrift'],
+    {},
+    {
+      identify: (file) => (texts.has(file) ? file : undefined),
+      read: (file) => texts.get(file) ?? '',
+      list: () => [...texts.keys()],
+    },
+  );
 }

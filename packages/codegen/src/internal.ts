@@ -2,7 +2,7 @@ export { typeText } from './check/type-resolver.js';
 export { compile, compileText } from './compile.js';
 export { loadIdl, loadIdlText, type LoadedIdl } from './load-idl.js';
 export { IdlError, type IdlProblem } from './syntax/problems.js';
-export { generate, type GenerateOptions } from './generate.js';
+export { generate, type Generated, type GenerateOptions } from './generate.js';
 export { watchIdl } from './files/watch-idl.js';
 export { compareIdl } from './compatibility.js';
 export { compileVersions } from './versions.js';

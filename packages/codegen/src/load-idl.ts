@@ -8,31 +8,35 @@ import { moduleSchema, type Definition, type IdlModule } from './model/idl-modul
 export interface LoadIdlOptions {
   /** Where to look for an include that is not beside the file that names it. Default: nowhere. */
   readonly includeDirs?: readonly string[];
+  /** Keeps field ids that are zero or negative. Default: false, as in Apache's compiler. */
+  readonly allowNegKeys?: boolean;
 }
 
-/** What the generated module of an IDL file exports: services, exceptions, enums and constants. */
+/** What the generated module of an IDL file exports: services, types and constants. */
 export interface LoadedIdl {
   readonly [name: string]: unknown;
   /** The same for each included file, under the name that its generated module would have. */
   readonly $includes: Readonly<Record<string, LoadedIdl>>;
 }
 
-const optionsRule = strictOptions({ includeDirs: z.array(z.string()).optional() });
+const optionsRule = strictOptions({
+  includeDirs: z.array(z.string()).optional(),
+  allowNegKeys: z.boolean().optional(),
+});
 
 /**
  * Reads an IDL file now, with no build step. Throws an `IdlError` that shows all its mistakes.
- * Each call makes its own exception classes, so load a file once and share the result.
  */
 export function loadIdl<Exports extends object = LoadedIdl>(
   file: string | URL,
   options: LoadIdlOptions = {},
 ): Exports {
-  const { includeDirs } = checkOptions('loadIdl', optionsRule, options);
+  const checked = checkOptions('loadIdl', optionsRule, options);
   const path = file instanceof URL ? fileURLToPath(file) : file;
   if (typeof path !== 'string' || path.includes('\n')) {
     throw new TypeError('loadIdl: expected the path of a .thrift file, as a string or a URL');
   }
-  return instantiate(compile([path], includeDirs)) as Exports;
+  return instantiate(compile([path], checked)) as Exports;
 }
 
 /** `loadIdl` for a text named `main.thrift`, which may include `others` by their keys. */
@@ -68,6 +72,6 @@ function valueOf(definition: Definition, runtime: DefinedModule): unknown {
   if (definition.kind === 'service') return runtime.service(definition.key);
   const { schema } = definition;
   if (schema.kind === 'exception') return runtime.exception(definition.key);
-  if (schema.kind !== 'enum') return undefined;
+  if (schema.kind !== 'enum') return { name: schema.name, key: definition.key, module: runtime };
   return Object.fromEntries(schema.members.map(({ name, value }) => [name, value]));
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { compile, type Compilation } from './compile.js';
-import { idlFilesAt } from './files/idl-files.js';
+import { idlFilesAt, type IdlOptions } from './files/idl-files.js';
 
 /** One side of a comparison. */
 export interface Version extends Compilation {
@@ -15,7 +15,7 @@ export interface Version extends Compilation {
 export function compileVersions(
   before: string,
   after: string,
-  includeDirs: readonly string[] = [],
+  { includeDirs = [], ...options }: IdlOptions = {},
 ): [Version, Version] {
   const [old, next] = [filesOf(before), filesOf(after)];
   const [oldTree, nextTree] = withoutCommonEnd(path.resolve(old.folder), path.resolve(next.folder));
@@ -25,7 +25,7 @@ export function compileVersions(
       if (path.isAbsolute(below) || below.split(path.sep)[0] === '..') return [dir];
       return [path.join(path.relative('.', own), below), dir];
     });
-    return { ...compile(files, folders), folder };
+    return { ...compile(files, { ...options, includeDirs: folders }), folder };
   };
   return [read(old, oldTree, nextTree), read(next, nextTree, oldTree)];
 }

@@ -8,7 +8,7 @@ describe('comparing two versions of IDL', () => {
   const { at, write } = scratchProject();
   const compare = (before, after, ...includeDirs) => {
     const folders = includeDirs.map((dir) => at(dir));
-    return lines(compareIdl(...compileVersions(at(before), at(after), folders)));
+    return lines(compareIdl(...compileVersions(at(before), at(after), { includeDirs: folders })));
   };
   const user = (type) => `struct User { 1: ${type} id }`;
   const widened = ['User.id: the type changed from i32 to i64'];

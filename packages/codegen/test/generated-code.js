@@ -41,6 +41,6 @@ export function comparable(value) {
   if (typeof value === 'function') return `class ${value.name}`;
   if (typeof value !== 'object' || value instanceof Uint8Array) return value;
   if (Symbol.iterator in value) return [value.constructor.name, ...[...value].map(comparable)];
-  const entries = Object.entries(value).filter(([key]) => key !== 'idl$');
+  const entries = Object.entries(value).filter(([key]) => key !== 'idl$' && key !== 'module');
   return new Map(entries.map(([key, item]) => [key, comparable(item)]));
 }

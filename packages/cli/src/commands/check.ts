@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { examples } from '../terminal/help-examples.js';
-import { includeOption } from '../flags/include-option.js';
+import { allowNegKeysOption, includeOption } from '../flags/include-option.js';
 
 interface Flags {
   readonly include?: string[];
+  readonly allowNegKeys?: boolean;
   readonly json?: boolean;
 }
 
@@ -14,6 +15,7 @@ export function check(program: Command): void {
     .argument('<old>', 'the .thrift file, or the folder, that is in use')
     .argument('<new>', 'the one that is to replace it')
     .addOption(includeOption())
+    .addOption(allowNegKeysOption())
     .option('--json', 'print the changes as JSON')
     .addHelpText(
       'after',
@@ -22,9 +24,10 @@ export function check(program: Command): void {
     .action(run);
 }
 
-async function run(before: string, after: string, { include, json }: Flags): Promise<void> {
+async function run(before: string, after: string, flags: Flags): Promise<void> {
+  const { include: includeDirs, allowNegKeys, json } = flags;
   const { compareIdl, compileVersions } = await import('#codegen');
-  const changes = compareIdl(...compileVersions(before, after, include));
+  const changes = compareIdl(...compileVersions(before, after, { includeDirs, allowNegKeys }));
   const count = changes.filter(({ severity }) => severity === 'breaking').length;
   if (count > 0) process.exitCode = 1;
   if (json) return console.log(JSON.stringify(changes, null, 2));

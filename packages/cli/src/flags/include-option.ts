@@ -7,3 +7,8 @@ export function includeOption(): Option {
     'another folder to look for includes in; repeatable',
   ).argParser((dir, dirs: string[] | undefined) => [...(dirs ?? []), dir]);
 }
+
+/** For every command that reads IDL. Its value is `allowNegKeys: true | undefined`. */
+export function allowNegKeysOption(): Option {
+  return new Option('--allow-neg-keys', 'keep field ids that are zero or negative');
+}

@@ -5,7 +5,7 @@ import { didYouMean } from '#support';
 import type { ClientOptions } from '#client';
 import { whyAbsent } from './find-service.js';
 import { flagValue, readDuration, readLayout } from '../flags/flag-values.js';
-import { includeOption } from '../flags/include-option.js';
+import { allowNegKeysOption, includeOption } from '../flags/include-option.js';
 import {
   commandLogger,
   groupOption,
@@ -22,6 +22,7 @@ export interface TargetFlags
   readonly layout?: string;
   readonly idl?: string;
   readonly include?: string[];
+  readonly allowNegKeys?: boolean;
   readonly app: string;
   readonly version?: string;
   readonly secretKey?: string;
@@ -37,6 +38,7 @@ export function addTargetOptions(command: Command): Command {
     .option('--layout <kind:path>', "another stack's nodes, such as curator:/services/calc")
     .option('--idl <file>', 'read the service from this .thrift file, for a server of any stack')
     .addOption(includeOption())
+    .addOption(allowNegKeysOption())
     .addOption(
       option(
         '--transport <name>',
@@ -77,9 +79,13 @@ export async function clientOptionsOf(
   };
 }
 
-export async function servicesInIdl({ idl, include }: TargetFlags): Promise<Service[]> {
+export async function servicesInIdl({
+  idl,
+  include,
+  allowNegKeys,
+}: TargetFlags): Promise<Service[]> {
   const { loadIdl } = await import('#codegen');
-  return Object.values(loadIdl(idl!, { includeDirs: include })).filter(isService);
+  return Object.values(loadIdl(idl!, { includeDirs: include, allowNegKeys })).filter(isService);
 }
 
 export async function findService(

@@ -15,6 +15,9 @@ import { namer, reserved } from '../model/js-names.js';
 import { Scope, type Defined } from './scope.js';
 import { TypeResolver, typeText } from './type-resolver.js';
 
+/** Warnings are shown only where there is no error, and then this is why a type did not resolve. */
+const FLOAT = "fbthrift's float";
+
 const FLAG_VALUES = new Map(
   Object.entries({ '': true, 1: true, true: true, 0: false, false: false }),
 );
@@ -48,7 +51,7 @@ export class Checker {
     );
     const definitions = scope.definitions.flatMap((defined) => {
       const { key, node } = defined;
-      const body = this.#body(defined);
+      const body = this.#body(defined) ?? this.#problems.leaveOut(node.name, FLOAT);
       const exportName = exportNames.get(node) ?? rename(node.name.text);
       return body ? [{ ...body, key, name: node.name.text, exportName, doc: node.doc }] : [];
     });
@@ -112,7 +115,7 @@ export class Checker {
       if (owner) this.#problems.error(name, `The id ${id} already belongs to "${owner}".`);
       else owners.set(id, name.text);
       const type = this.#types.resolve(node.type, scope);
-      if (!type) return [];
+      if (!type) return this.#problems.leaveOut(name, FLOAT) ?? [];
       const value = node.default && this.#constants.evaluate(node.default, type, scope);
       return [{ id, ...described(node, { type, presence, default: value }) }];
     });
@@ -130,7 +133,9 @@ export class Checker {
       keys = methods.map(({ name }) => changed(name.text, rename));
       methods.forEach(({ name }, index) => taken.add(keys[index] ?? name.text));
     }
-    const methods = node.methods.map((method, index) => this.#method(method, keys[index], scope));
+    const methods = node.methods.flatMap(
+      (method, index) => this.#method(method, keys[index], scope) ?? [],
+    );
     return described(node, { extends: bases[0]?.key, methods });
   }
 
@@ -158,8 +163,11 @@ export class Checker {
     return bases;
   }
 
-  #method(node: MethodNode, key: string | undefined, scope: Scope): MethodSchema {
+  #method(node: MethodNode, key: string | undefined, scope: Scope): MethodSchema | undefined {
     const { name, oneway } = node;
+    if (node.returns && scope.isInteraction(node.returns.at)) {
+      return this.#problems.leaveOut(name, 'interactions');
+    }
     if (oneway && node.throws.length > 0) {
       this.#problems.error(name, 'A oneway method gets no reply, so it cannot throw.');
     }
@@ -167,27 +175,38 @@ export class Checker {
       this.#problems.warn(node.returns.at, 'A oneway method gets no reply, so this is void.');
     }
     for (const field of node.throws) {
+      if (field.id === 0)
+        this.#problems.error(field.name, "The id 0 belongs to the method's result.");
       const type = this.#types.resolve(field.type, scope);
       if (type && this.#types.definitionOf(type)?.node.kind !== 'exception') {
         this.#problems.error(field.type.at, `${typeText(type)} is not an exception.`);
       }
     }
-    const idempotent = FLAG_VALUES.get(node.annotations?.idempotent?.toLowerCase() ?? 'false');
-    if (idempotent === undefined) {
-      this.#problems.warn(name, 'The annotation idempotent is ignored unless "true" or "false".');
-    }
     const returns = node.returns && this.#types.resolve(node.returns, scope);
     const throws = this.#fields(node.throws, scope).map((field) =>
       compact({ ...field, presence: undefined, default: undefined }),
     );
+    const args = this.#fields(node.args, scope);
+    if (args.length < node.args.length || (node.returns && !returns)) {
+      return this.#problems.leaveOut(name, FLOAT);
+    }
     return described(node, {
       key,
-      args: this.#fields(node.args, scope),
+      args,
       returns: oneway ? undefined : returns,
       throws: throws.length > 0 ? throws : undefined,
       oneway: oneway || undefined,
-      idempotent: idempotent || undefined,
+      idempotent: this.#flag(node, 'idempotent') || node.repeatable || undefined,
+      nullable: (this.#flag(node, 'nullable') && !oneway && returns !== undefined) || undefined,
     });
+  }
+
+  #flag({ name, annotations }: MethodNode, flag: string): boolean {
+    const value = FLAG_VALUES.get(annotations?.[flag]?.toLowerCase() ?? 'false');
+    if (value === undefined) {
+      this.#problems.warn(name, `The annotation ${flag} is ignored unless "true" or "false".`);
+    }
+    return value === true;
   }
 
   #requireDistinct(nodes: readonly Declaration[], what: string): void {

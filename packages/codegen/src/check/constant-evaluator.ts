@@ -1,13 +1,17 @@
+import { isUtf8 } from 'node:buffer';
 import type { BaseType, ConstantValue, TypeRef } from '#interface';
 import { didYouMean } from '#support';
 import type { Problems } from '../syntax/problems.js';
 import {
   MAX_NESTING,
+  type ConstNode,
   type EnumNode,
   type Name,
   type StructNode,
   type ValueNode,
 } from '../syntax/ast.js';
+import { fitInteger } from '../syntax/expressions.js';
+import { constantText } from '../syntax/string-literal.js';
 import { splitName, type Defined, type Scope } from './scope.js';
 import { typeText, type TypeResolver } from './type-resolver.js';
 
@@ -29,6 +33,9 @@ export class ConstantEvaluator {
   /** The names being replaced. A mismatch is blamed on the first: its value is fine by itself. */
   readonly #uses: Name[] = [];
   readonly #members = new WeakMap<EnumNode, Map<string | number, number>>();
+  /** Each integer as its own type reads it, so that a byte's `0xFF` stays -1 in a wider type. */
+  readonly #integers = new WeakMap<ValueNode, bigint>();
+  readonly #settled = new WeakSet<ConstNode>();
   #size = 0;
 
   constructor(types: TypeResolver, problems: Problems) {
@@ -74,11 +81,23 @@ export class ConstantEvaluator {
   #named(at: Name, type: TypeRef, scope: Scope): Result {
     const constant = scope.find('constants', at);
     if (constant?.node.kind === 'const') {
+      this.#settle(at, constant.node, constant.scope, type);
       return this.#through(at, constant.node.value, type, constant.scope);
     }
     const [prefix, member] = splitName(at.text);
     const target = this.#types.definitionOf(type)?.node;
     let owner = this.#enumNamed({ ...at, text: prefix }, scope) ?? impliedEnum(prefix, target);
+    if (!owner) {
+      const candidates = scope.enumsWith(at);
+      owner = candidates.find((node) => node === target) ?? candidates[0];
+      if (owner !== target && candidates.length > 1) {
+        const names = candidates
+          .slice(0, 2)
+          .map(({ name }) => name.text)
+          .join(' and ');
+        return this.#fail(at, `The enums ${names} both have "${member}". Name the enum too.`);
+      }
+    }
     if (!owner) return scope.reportUnknown('constant', 'constants', at, ['true', 'false']);
     if (target && target !== owner) {
       // Apache's compiler looks only at the member's name, and its own tests rely on that.
@@ -98,6 +117,21 @@ export class ConstantEvaluator {
     const names = owner.members.map(({ name }) => name.text);
     const hint = didYouMean(member, names);
     return this.#fail(at, `The enum ${owner.name.text} has no member "${member}".${hint}`);
+  }
+
+  /** Reads a constant by its own type, before it is first used as another. */
+  #settle(use: Name, node: ConstNode, scope: Scope, usedAs: TypeRef): void {
+    if (this.#settled.has(node)) return;
+    this.#settled.add(node);
+    const type = this.#types.resolve(node.type, scope);
+    if (type && typeText(type) !== typeText(usedAs)) this.#through(use, node.value, type, scope);
+  }
+
+  #integer(node: ValueNode & { kind: 'integer' }, bits: number): bigint | undefined {
+    const known = this.#integers.get(node);
+    const value = fitInteger(known === undefined ? node : { value: known }, bits);
+    if (value !== undefined) this.#integers.set(node, value);
+    return value;
   }
 
   #enumNamed(at: Name, scope: Scope): EnumNode | undefined {
@@ -122,9 +156,16 @@ export class ConstantEvaluator {
     if (defined?.node.kind === 'enum') {
       if (node.kind !== 'integer') return this.#mismatch(node, type);
       return (
-        this.#membersOf(defined.node).get(Number(node.value)) ??
+        this.#membersOf(defined.node).get(Number(this.#integer(node, 32))) ??
         this.#fail(node.at, `The enum ${typeText(type)} has no member with value ${node.value}.`)
       );
+    }
+    if (node.kind === 'map' && node.struct) {
+      const named = this.#types.resolve({ kind: 'named', at: node.struct }, scope);
+      if (!named) return undefined;
+      if (!defined || this.#types.definitionOf(named)?.node !== defined.node) {
+        return this.#mismatch({ kind: 'named', at: node.struct }, type);
+      }
     }
     if ('list' in type || 'set' in type) {
       // Apache's compiler takes {} for an empty list and [] for an empty map, and IDL relies on it.
@@ -151,19 +192,19 @@ export class ConstantEvaluator {
     const bits = INTEGER_BITS[type];
     if (node.kind === 'integer') {
       if (type === 'bool') return node.value !== 0n;
-      if (type === 'double') return Number(node.value);
-      if (bits && BigInt.asIntN(bits, node.value) !== node.value) {
+      if (type === 'double') return Number(this.#integers.get(node) ?? node.value);
+      if (bits) {
+        const value = this.#integer(node, bits);
+        if (value !== undefined) return type === 'i64' ? String(value) : Number(value);
         const limit = 1n << BigInt(bits - 1);
         return this.#fail(node.at, `${text} does not fit an ${type} (${-limit} to ${limit - 1n}).`);
       }
-      if (bits) return type === 'i64' ? String(node.value) : Number(node.value);
     } else if (node.kind === 'double' && type === 'double') {
       const value = Number(text);
       if (Object.is(value, -0)) return '-0';
       return Number.isFinite(value) ? value : String(value);
     } else if (node.kind === 'string') {
-      if (type === 'string') return text;
-      if (type === 'binary') return Buffer.from(text).toString('base64');
+      if (type === 'string' || type === 'binary') return this.#text(node.at, type);
       if (type === 'uuid') {
         const uuid = text.replace(/^\{(.*)\}$/, '$1').toLowerCase();
         if (UUID.test(uuid)) return uuid;
@@ -173,6 +214,17 @@ export class ConstantEvaluator {
     return this.#mismatch(node, type);
   }
 
+  #text(at: Name, type: 'string' | 'binary'): Result {
+    const constant = constantText(at.source.text.slice(at.start + 1, at.end - 1));
+    if (!constant || (type === 'string' && !isUtf8(constant.bytes))) {
+      return this.#fail(at, 'The \\x and \\u escapes of this string do not spell valid text.');
+    }
+    if (constant.kept) {
+      this.#problems.warn(at, `${constant.kept} is no escape, so its backslash is kept.`);
+    }
+    return constant.bytes.toString(type === 'string' ? 'utf8' : 'base64');
+  }
+
   #struct(at: Name, entries: Entries, struct: Defined<StructNode>, scope: Scope): Result {
     const { kind, name, fields } = struct.node;
     this.#grow(at, fields.length);
@@ -180,8 +232,10 @@ export class ConstantEvaluator {
       return this.#fail(at, `The union ${name.text} holds only one member at a time.`);
     }
     const unset = new Map(fields.map((field) => [field.name.text, field]));
-    const values = entries.map(([{ at: key, kind: keyKind }, value]) => {
-      if (keyKind !== 'string') return this.#fail(key, 'Expected the name of a field, in quotes.');
+    const values = entries.flatMap(([{ at: key, kind: keyKind }, value]): Result[] | undefined => {
+      if (keyKind !== 'string' && keyKind !== 'named') {
+        return this.#fail(key, 'Expected the name of a field.');
+      }
       const field = unset.get(key.text);
       if (!field) {
         const repeated = fields.some((other) => other.name.text === key.text);
@@ -191,7 +245,7 @@ export class ConstantEvaluator {
       }
       unset.delete(key.text);
       const type = this.#types.resolve(field.type, struct.scope);
-      return type && complete([field.id, this.evaluate(value, type, scope)]);
+      return type ? [complete([field.id, this.evaluate(value, type, scope)])] : [];
     });
     // `constantValue` fills in the other defaults, so they too must be finite and count as size.
     for (const field of kind === 'union' ? [] : unset.values()) {

@@ -1,7 +1,8 @@
+import path from 'node:path';
 import { didYouMean } from '#support';
 import type { IdlFile } from '../files/idl-files.js';
 import type { Problems } from '../syntax/problems.js';
-import type { DefinitionNode, Name } from '../syntax/ast.js';
+import type { DefinitionNode, EnumNode, Name } from '../syntax/ast.js';
 
 /** A definition, and the scope in which the names inside it are read. */
 export interface Defined<Node extends DefinitionNode = DefinitionNode> {
@@ -21,10 +22,14 @@ export class Scope {
   readonly #tables = { constants: new Map<string, Defined>(), types: new Map<string, Defined>() };
   readonly #includes = new Map<string, (Scope | undefined)[]>();
   readonly #problems: Problems;
+  /** fbthrift lets a file name its own definitions as other files do. */
+  readonly #ownPrefix: string;
+  #enumsByMember: Map<string, EnumNode[]> | undefined;
 
   constructor(file: IdlFile, scopes: ReadonlyMap<IdlFile, Scope>, problems: Problems) {
     this.file = file;
     this.#problems = problems;
+    this.#ownPrefix = path.parse(file.path).name;
     for (const { prefix, file: included } of file.includes) {
       const namesakes = new Set(this.#includes.get(prefix)).add(included && scopes.get(included));
       this.#includes.set(prefix, [...namesakes]);
@@ -51,6 +56,17 @@ export class Scope {
     return found.at(-1);
   }
 
+  /** The enums that `MEMBER` or `file.MEMBER` can mean: older compilers need no enum's name. */
+  enumsWith(name: Name): EnumNode[] {
+    const [prefix, member] = splitName(name.text);
+    return this.#scopesOf(prefix).flatMap((scope) => (scope ? scope.#ownEnumsWith(member) : []));
+  }
+
+  isInteraction(name: Name): boolean {
+    const [prefix, last] = splitName(name.text);
+    return this.#scopesOf(prefix).some((scope) => scope?.file.document.interactions.has(last));
+  }
+
   /** Reports a name that was not found, unless an earlier error explains it. */
   reportUnknown(what: string, space: Space, name: Name, others: Iterable<string> = []): undefined {
     const { text } = name;
@@ -74,8 +90,23 @@ export class Scope {
     this.#problems.error(name, `Unknown ${what} "${text}".${hint}`);
   }
 
+  #ownEnumsWith(member: string): EnumNode[] {
+    if (!this.#enumsByMember) {
+      const index = (this.#enumsByMember = new Map<string, EnumNode[]>());
+      for (const { node } of this.definitions) {
+        if (node.kind !== 'enum') continue;
+        for (const { name } of node.members) {
+          if (!index.get(name.text)?.push(node)) index.set(name.text, [node]);
+        }
+      }
+    }
+    return this.#enumsByMember.get(member) ?? [];
+  }
+
   #scopesOf(prefix: string): (Scope | undefined)[] {
-    return prefix === '' ? [this] : (this.#includes.get(prefix) ?? []);
+    return (
+      this.#includes.get(prefix) ?? (prefix === '' || prefix === this.#ownPrefix ? [this] : [])
+    );
   }
 }
 

@@ -7,7 +7,7 @@ import {
   type TypedefNode,
   type TypeNode,
 } from '../syntax/ast.js';
-import { BASE_TYPES } from '../syntax/expressions.js';
+import { BASE_TYPES, UNRESERVED_TYPES } from '../syntax/expressions.js';
 import type { Defined, Scope } from './scope.js';
 
 /** Typedefs can double a type on each line, so a short file could otherwise fill the memory. */
@@ -29,7 +29,10 @@ const FOREIGN_TYPES = new Map(
   }),
 );
 
-/** Turns written types into `TypeRef`s. Undefined means that an error has been reported. */
+/**
+ * Turns written types into `TypeRef`s. Undefined means that an error has been reported, or that the
+ * type holds fbthrift's `float`, which no Apache protocol carries.
+ */
 export class TypeResolver {
   readonly #problems: Problems;
   readonly #named = new Map<string, Defined<StructNode | EnumNode>>();
@@ -70,9 +73,12 @@ export class TypeResolver {
   #lookUp({ at }: TypeNode, scope: Scope): TypeRef | undefined {
     const found = scope.find('types', at);
     if (!found) {
+      if (UNRESERVED_TYPES.has(at.text)) return UNRESERVED_TYPES.get(at.text);
+      if (at.text === 'float' && scope.file.document.isFbthrift) return undefined;
       if (at.text === 'void') return this.#problems.error(at, 'Only a method can be void.');
       const ours = FOREIGN_TYPES.get(at.text);
-      if (!ours) return scope.reportUnknown('type', 'types', at, BASE_TYPES.keys());
+      if (!ours)
+        return scope.reportUnknown('type', 'types', at, [...BASE_TYPES.keys(), 'i8', 'uuid']);
       return this.#problems.error(at, `Unknown type "${at.text}". Did you mean "${ours}"?`);
     }
     const { node, key } = found;

@@ -20,6 +20,9 @@ const BASE_TYPES: Record<BaseType, string> = {
   binary: 'Uint8Array',
 };
 
+/** Lets compiled `import * as` use the exports as they are. */
+const ES_MODULE_FLAG = `Object.defineProperty(exports, '__esModule', { value: true });`;
+
 /** The types inside our namespaces, which hide a definition of the same name there. */
 const NESTED_TYPES = new Set(['Input', 'Client', 'Handlers']);
 
@@ -42,13 +45,17 @@ export class ModuleNames {
   }
 
   /** The imports and aliases for all names given out so far. */
-  preamble(extension: string): string[] {
+  preamble(extension: string, commonJs: boolean): string[] {
+    const load = (alias: string, specifier: string): string =>
+      commonJs
+        ? `const ${alias} = require(${quote(specifier)});`
+        : `import * as ${alias} from ${quote(specifier)};`;
     const imports = [...this.#imports].map(([{ id }, alias]) => {
       const file = path.posix.relative(path.posix.dirname(`/${this.#module.id}`), `/${id}`);
-      const specifier = `${file.startsWith('../') ? '' : './'}${file}${extension}`;
-      return `import * as ${alias} from ${quote(specifier)};`;
+      return load(alias, `${file.startsWith('../') ? '' : './'}${file}${extension}`);
     });
-    if (this.#usesRuntime) imports.unshift(`import * as $ from 'thriftkeeper/interface';`);
+    if (this.#usesRuntime) imports.unshift(load('$', 'thriftkeeper/interface'));
+    if (commonJs) imports.unshift(`'use strict';`, ES_MODULE_FLAG);
     return [imports.join('\n'), ...[...this.#hidden].map((name) => `type ${name}$ = ${name};`)];
   }
 

@@ -96,7 +96,7 @@ function ends(service: DeclaredService, names: ModuleNames): string[] {
       ];
       // A bare `new(…)` would declare a constructor.
       const member = key === 'new' ? quote(key) : key;
-      const code = `${member}${signature(parameters, method.returns, names, rename('context'))};`;
+      const code = `${member}${signature(parameters, method, names, rename('context'))};`;
       return documented(code, method.doc, tags.filter(Boolean).join('\n'));
     });
     return `interface ${name}${base} ${block(methods)}`;
@@ -109,12 +109,22 @@ function ends(service: DeclaredService, names: ModuleNames): string[] {
 
 type Signature = (
   args: readonly FieldSchema[],
-  returns: TypeRef | undefined,
+  method: MethodSchema,
   names: ModuleNames,
   context: string,
 ) => string;
 
-const clientSignature: Signature = (args, returns, names) => {
+function resultType(
+  { returns, nullable }: MethodSchema,
+  direction: Direction,
+  names: ModuleNames,
+): string {
+  if (!returns) return 'void';
+  const nothing = direction === 'input' ? ' | null | undefined' : ' | null';
+  return names.type(returns, direction) + (nullable ? nothing : '');
+}
+
+const clientSignature: Signature = (args, method, names) => {
   const mayOmit = (arg: FieldSchema): boolean =>
     arg.presence === 'optional' || arg.default !== undefined;
   const lastNeeded = args.findLastIndex((arg) => !mayOmit(arg));
@@ -123,16 +133,16 @@ const clientSignature: Signature = (args, returns, names) => {
     if (index > lastNeeded) return `${arg.name}?: ${type}`;
     return `${arg.name}: ${type}${mayOmit(arg) ? ' | undefined' : ''}`;
   });
-  const result = returns ? names.type(returns, 'decoded') : 'void';
+  const result = resultType(method, 'decoded', names);
   return `${bracketed('()', parameters, 60)}: ${names.global('Promise')}<${result}>`;
 };
 
-const handlerSignature: Signature = (args, returns, names, context) => {
+const handlerSignature: Signature = (args, method, names, context) => {
   const parameters = args.map((arg) => {
     const mayLack = arg.presence === 'optional' && !isAlwaysDecoded(arg);
     return `${arg.name}: ${names.type(arg.type, 'decoded')}${mayLack ? ' | undefined' : ''}`;
   });
   parameters.push(`${context}: ${names.runtime('Context')}`);
-  const result = returns ? names.type(returns, 'input') : 'void';
+  const result = resultType(method, 'input', names);
   return `${bracketed('()', parameters, 60)}: ${result} | ${names.global('PromiseLike')}<${result}>`;
 };

@@ -5,9 +5,18 @@ import { distinctName } from '../model/js-names.js';
 import type { Problems } from '../syntax/problems.js';
 import type { Document, Name } from '../syntax/ast.js';
 import { parse } from '../syntax/parser.js';
+import type { SyntaxOptions } from '../syntax/token-cursor.js';
 
 /** Some hundred times the largest IDL in public use, so a larger file is a mistaken argument. */
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+/** Where fbthrift keeps the definitions of its `@` annotations, which we do not read. */
+const FBTHRIFT_ANNOTATIONS = 'thrift/annotation/';
+
+export interface IdlOptions extends SyntaxOptions {
+  /** Where to look for an include that is not beside the file that names it. Default: nowhere. */
+  readonly includeDirs?: readonly string[];
+}
 
 /** Where IDL text comes from. */
 export interface FileSystem {
@@ -38,19 +47,23 @@ function statOf(file: string): ReturnType<typeof statSync> {
   }
 }
 
+/** The files in and below a folder whose names match, sorted. Hidden and installed ones are left out. */
+export function filesBelow(folder: string, names: RegExp): string[] {
+  const files = readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const file = path.join(folder, entry.name);
+    if (entry.name.startsWith('.') || entry.name === 'node_modules') return [];
+    if (entry.isDirectory()) return filesBelow(file, names);
+    return names.test(entry.name) ? [file] : [];
+  });
+  return files.sort();
+}
+
 /** The `.thrift` files in and below a folder, in a fixed order. A file stands for itself. */
 export function idlFilesAt(input: string): string[] {
   const stats = statOf(input);
   if (!stats || stats.isFile()) return [input];
   if (!stats.isDirectory()) throw new Error(`${input} is a pipe or a device. Save it to a file.`);
-  const below = (folder: string): string[] =>
-    readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-      const file = path.join(folder, entry.name);
-      if (entry.name.startsWith('.') || entry.name === 'node_modules') return [];
-      if (entry.isDirectory()) return below(file);
-      return /\.thrift$/i.test(entry.name) ? [file] : [];
-    });
-  const files = below(input).sort();
+  const files = filesBelow(input, /\.thrift$/i);
   if (files.length === 0) throw new Error(`There is no .thrift file in ${input}.`);
   return files;
 }
@@ -73,10 +86,11 @@ export interface IdlFiles {
 /** Parses `entries` and all that they include, each file once. */
 export function readIdlFiles(
   entries: readonly string[],
-  includeDirs: readonly string[],
+  options: IdlOptions,
   system: FileSystem,
   problems: Problems,
 ): IdlFiles {
+  const { includeDirs = [] } = options;
   const done = new Map<string, IdlFile>();
   const reading = new Map<string, string>();
 
@@ -84,10 +98,13 @@ export function readIdlFiles(
     const known = done.get(identity);
     if (known) return known;
     reading.set(identity, file);
-    const document = parseText(file, system.read(file), problems);
-    const includes = document.includes.map((name) => {
+    const document = parseText(file, system.read(file), problems, options);
+    const includes = document.includes.flatMap(({ file: name, alias }) => {
       const target = name.text.replaceAll('\\', '/');
-      return { prefix: path.parse(target).name, file: include(name, target, file) };
+      const included = include(name, target, file);
+      return included === 'unneeded'
+        ? []
+        : { prefix: alias ?? path.parse(target).name, file: included };
     });
     reading.delete(identity);
     const result = { path: file, id: path.parse(file).name, document, includes };
@@ -95,7 +112,7 @@ export function readIdlFiles(
     return result;
   }
 
-  function include(name: Name, target: string, from: string): IdlFile | undefined {
+  function include(name: Name, target: string, from: string): IdlFile | 'unneeded' | undefined {
     const folders = [...new Set([path.dirname(from), ...includeDirs])];
     const candidates = path.isAbsolute(target)
       ? [target]
@@ -108,6 +125,7 @@ export function readIdlFiles(
       const steps = [...circle, file].join(' -> ');
       return problems.error(name, `Files cannot include each other in a circle: ${steps}.`);
     }
+    if (target.startsWith(FBTHRIFT_ANNOTATIONS)) return 'unneeded';
     const hint = suggestFile(candidates, system) || ' Name its folder with -I or includeDirs.';
     return problems.error(name, `Cannot find "${target}" in ${folders.join(' or ')}.${hint}`);
   }
@@ -122,7 +140,12 @@ export function readIdlFiles(
   return { all, entries: [...new Set(files)] };
 }
 
-function parseText(file: string, raw: string, problems: Problems): Document {
+function parseText(
+  file: string,
+  raw: string,
+  problems: Problems,
+  options: SyntaxOptions,
+): Document {
   const source = { path: file, text: raw.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n') };
   if (raw.includes('\0')) {
     problems.error(
@@ -131,7 +154,7 @@ function parseText(file: string, raw: string, problems: Problems): Document {
     );
     problems.throwErrors();
   }
-  return parse(source, problems);
+  return parse(source, problems, options);
 }
 
 function suggestFile(missing: readonly string[], system: FileSystem): string {

@@ -17,10 +17,15 @@ export type TypeNode = { readonly at: Name } & (
 );
 
 export type ValueNode = { readonly at: Name } & (
-  | { readonly kind: 'integer'; readonly value: bigint }
+  | ({ readonly kind: 'integer' } & Omit<IntegerNode, 'at'>)
   | { readonly kind: 'double' | 'string' | 'named' }
   | { readonly kind: 'list'; readonly items: readonly ValueNode[] }
-  | { readonly kind: 'map'; readonly entries: readonly (readonly [ValueNode, ValueNode])[] }
+  | {
+      readonly kind: 'map';
+      readonly entries: readonly (readonly [ValueNode, ValueNode])[];
+      /** The name in `Point{x = 1}`. */
+      readonly struct?: Name;
+    }
 );
 
 export interface Declaration {
@@ -32,10 +37,12 @@ export interface Declaration {
 export interface IntegerNode {
   readonly at: Span;
   readonly value: bigint;
+  /** Written in hex or binary with no sign, so that it may fill the sign bit of its type. */
+  readonly isBitPattern?: boolean;
 }
 
 export interface FieldNode extends Declaration {
-  /** The id on the wire: the one written if it is positive, else -1, -2 and so on. */
+  /** The id on the wire: the one written if it is allowed, else -1, -2 and so on. */
   readonly id: number;
   readonly presence: 'required' | 'optional' | undefined;
   readonly type: TypeNode;
@@ -44,6 +51,8 @@ export interface FieldNode extends Declaration {
 
 export interface MethodNode extends Declaration {
   readonly oneway: boolean;
+  /** Has fbthrift's qualifier `idempotent` or `readonly`. */
+  readonly repeatable: boolean;
   readonly returns: TypeNode | undefined;
   readonly args: readonly FieldNode[];
   readonly throws: readonly FieldNode[];
@@ -82,9 +91,18 @@ export interface ServiceNode extends Declaration {
 
 export type DefinitionNode = StructNode | EnumNode | TypedefNode | ConstNode | ServiceNode;
 
+export interface IncludeNode {
+  readonly file: Name;
+  readonly alias: string | undefined;
+}
+
 export interface Document {
-  readonly includes: readonly Name[];
+  readonly includes: readonly IncludeNode[];
   readonly definitions: readonly DefinitionNode[];
+  /** The names of fbthrift's interactions, which are left out. */
+  readonly interactions: ReadonlySet<string>;
+  /** Whether it uses syntax that only fbthrift has, where `float` is a type and not a mistake. */
+  readonly isFbthrift: boolean;
   /** Words in the text that a syntax error made unreadable. Their absence is no second error. */
   readonly unread: ReadonlySet<string>;
 }

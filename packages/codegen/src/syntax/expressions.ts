@@ -5,9 +5,16 @@ import type { TokenCursor } from './token-cursor.js';
 
 export const BASE_TYPES = new Map<string, BaseType>([
   ['byte', 'i8'],
-  ...(['bool', 'i8', 'i16', 'i32', 'i64', 'double', 'string', 'binary', 'uuid'] as const).map(
+  ...(['bool', 'i16', 'i32', 'i64', 'double', 'string', 'binary'] as const).map(
     (type) => [type, type] as const,
   ),
+]);
+
+/** Base types that only some compilers have. IDL for the others may define these names itself. */
+export const UNRESERVED_TYPES = new Map<string, BaseType>([
+  ['i8', 'i8'],
+  ['uuid', 'uuid'],
+  ['slist', 'string'],
 ]);
 
 /** Longer than any i64 in any base. Converting digits is not linear, so they are counted first. */
@@ -30,7 +37,11 @@ export function parseType(tokens: TokenCursor, depth = 0): TypeNode {
     } else type = { kind, at, element: first };
     tokens.expect('>');
     skipCppType(tokens);
-  } else return { kind: 'named', at };
+  } else {
+    type = { kind: 'named', at };
+    // Brackets with no annotation in them follow a method that lacks its result type.
+    if (tokens.peek().kind !== 'word') return type;
+  }
   parseAnnotations(tokens);
   return type;
 }
@@ -46,7 +57,22 @@ export function parseInteger(tokens: TokenCursor): IntegerNode {
   const { text } = tokens.take('integer', 'an integer');
   if (text.length > MAX_DIGITS) tokens.fail(at, 'This integer is too big.');
   const size = BigInt(text.replace(/^[+-]/, ''));
-  return { at, value: text.startsWith('-') ? -size : size };
+  if (/^[+-]?0[0-7]+$/.test(text) && size > 7n) {
+    tokens.problems.warn(
+      at,
+      `This is read as decimal, as in Apache's compiler. thriftgo and fbthrift read it as octal.`,
+    );
+  }
+  return { at, value: text.startsWith('-') ? -size : size, isBitPattern: /^0[xb]/i.test(text) };
+}
+
+/** The value of an integer in a type of so many bits, or undefined if it does not fit. */
+export function fitInteger(
+  { value, isBitPattern }: Omit<IntegerNode, 'at'>,
+  bits: number,
+): bigint | undefined {
+  const signed = BigInt.asIntN(bits, value);
+  return signed === value || (isBitPattern && value >> BigInt(bits) === 0n) ? signed : undefined;
 }
 
 export function parseValue(tokens: TokenCursor, depth = 0): ValueNode {
@@ -54,18 +80,30 @@ export function parseValue(tokens: TokenCursor, depth = 0): ValueNode {
   const at = tokens.current;
   const inner = (): ValueNode => parseValue(tokens, depth + 1);
   if (at.kind === 'integer' || tokens.is('true') || tokens.is('false')) {
-    return { kind: 'integer', at, value: parseInteger(tokens).value };
+    return { ...parseInteger(tokens), kind: 'integer', at };
   }
-  if (at.kind === 'word') return { kind: 'named', at: tokens.next() };
+  if (at.kind === 'word') {
+    tokens.next();
+    const hasFields = tokens.is('{') && (tokens.precedes('}') || tokens.precedes('=', 2));
+    if (!hasFields) return { kind: 'named', at };
+    return { kind: 'map', at, struct: at, entries: parseEntries(tokens, inner) };
+  }
   if (at.kind === 'double' || at.kind === 'string') return { kind: at.kind, at: tokens.next() };
   if (tokens.accept('[')) return { kind: 'list', at, items: separated(tokens, ']', inner) };
-  if (!tokens.accept('{')) tokens.expected('a value');
-  const entries = separated(tokens, '}', () => {
-    const key = inner();
-    if (!tokens.accept(':')) tokens.expected('":"', ' A list or a set is written in [ ].');
-    return [key, inner()] as const;
+  if (!tokens.is('{')) tokens.expected('a value');
+  return { kind: 'map', at, entries: parseEntries(tokens, inner) };
+}
+
+/** `{ key: value }`, or a struct's `{ field = value }`. */
+function parseEntries(tokens: TokenCursor, value: () => ValueNode): [ValueNode, ValueNode][] {
+  tokens.expect('{');
+  return separated(tokens, '}', () => {
+    const key = value();
+    if (!tokens.accept(':') && !(key.kind === 'named' && tokens.accept('='))) {
+      tokens.expected('":"', ' A list or a set is written in [ ].');
+    }
+    return [key, value()];
   });
-  return { kind: 'map', at, entries };
 }
 
 /** `(key = "value", flag)`, if it is there. A flag has the value "1", as in Apache's compiler. */
@@ -73,9 +111,27 @@ export function parseAnnotations(tokens: TokenCursor): Record<string, string> | 
   if (!tokens.accept('(')) return undefined;
   const entries = separated(tokens, ')', () => {
     const key = tokens.take('word', 'the name of an annotation, or ")"').text;
-    return [key, tokens.accept('=') ? tokens.take('string', 'a string').text : '1'] as const;
+    if (!tokens.accept('=')) return [key, '1'] as const;
+    const first = tokens.current;
+    const { kind } = parseValue(tokens);
+    const isCompound = kind === 'list' || kind === 'map';
+    return [key, isCompound ? tokens.textFrom(first) : first.text] as const;
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/**
+ * Passes fbthrift's `@Name{field = value}`, which steer other languages' generators. Returns the
+ * doc comment of what follows, which may stand on either side of them.
+ */
+export function parseLeadIn(tokens: TokenCursor): string | undefined {
+  const { doc } = tokens.current;
+  while (tokens.accept('@')) {
+    tokens.sawFbthrift = true;
+    if (tokens.current.kind !== 'word') tokens.expected('the name of an annotation');
+    parseValue(tokens);
+  }
+  return tokens.current.doc ?? doc;
 }
 
 function separated<T>(tokens: TokenCursor, close: string, parseItem: () => T): T[] {

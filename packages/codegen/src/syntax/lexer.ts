@@ -1,5 +1,6 @@
 import type { Problems, Source } from './problems.js';
 import type { Name } from './ast.js';
+import { plainText } from './string-literal.js';
 
 export interface Token extends Name {
   /** An `invalid` token has been reported already. */
@@ -11,15 +12,12 @@ export interface Token extends Name {
 
 const BLANK = /\s+|(?:\/\/|#)[^\n]*/y;
 const PATTERNS = [
-  ['word', /[A-Za-z_][\w.]*/y],
-  ['symbol', /[:;,{}()=<>[\]*&]/y],
+  ['word', /[A-Za-z_][\w.]*(?:-[A-Za-z][\w.]*){0,8}/y],
+  ['symbol', /[:;,{}()=<>[\]*&@]/y],
   ['double', /[+-]?(?:\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+)/y],
-  ['integer', /[+-]?(?:0x[\da-fA-F]+|0b[01]+|\d+)/y],
+  ['integer', /[+-]?(?:0x[\da-f]+|0b[01]+|0o[0-7]+|\d+)/iy],
 ] as const;
-const FOREIGN = /[^\s\w:;,{}()=<>[\]*&"'#/]+\w*|./suy;
-const ESCAPES = new Map(
-  Object.entries({ n: '\n', r: '\r', t: '\t', '"': '"', "'": "'", '\\': '\\' }),
-);
+const FOREIGN = /[^\s\w:;,{}()=<>[\]*&@"'#/]+\w*|./suy;
 
 /** Gives the next token of `source` on each call, and at last `end` for ever. */
 export function tokenize(source: Source, problems: Problems): () => Token {
@@ -44,25 +42,22 @@ export function tokenize(source: Source, problems: Problems): () => Token {
 
   function stringLiteral(): [Token['kind'], string] {
     const start = position;
-    const quote = text[position++];
-    let value = '';
-    for (; position < text.length && text[position] !== '\n'; position++) {
-      const char = text.charAt(position);
-      if (char === quote) {
-        position++;
-        return ['string', value];
-      }
-      const escaped = char === '\\' ? ESCAPES.get(text.charAt(position + 1)) : undefined;
-      if (escaped) position++;
-      else if (char === '\\') {
-        fail(position, position + 2, 'Unknown escape. Write \\\\ for a backslash.');
-      } else if (char === '\ufffd') {
-        fail(start, position + 1, 'This string is not valid UTF-8. Save the file as UTF-8.');
-      }
-      value += escaped ?? char;
+    const quote = text[start];
+    let close = start + 1;
+    while (close < text.length && text[close] !== quote) close += text[close] === '\\' ? 2 : 1;
+    const written = text.slice(start + 1, close);
+    const lineEnd = written.indexOf('\n');
+    // A string may span lines. But a quote with text right after it opens the next string.
+    if (close >= text.length || (lineEnd >= 0 && /[^\s,;:)\]}(#/]/.test(text.charAt(close + 1)))) {
+      position = lineEnd < 0 ? text.length : start + 1 + lineEnd;
+      fail(start, position, `This string is not closed on its line. Add ${quote}.`);
+      return ['invalid', ''];
     }
-    fail(start, position, `This string is not closed on its line. Add ${quote}.`);
-    return ['invalid', value];
+    position = close + 1;
+    if (written.includes('\ufffd')) {
+      fail(start, position, 'This string is not valid UTF-8. Save the file as UTF-8.');
+    }
+    return ['string', plainText(written)];
   }
 
   function scan(): [Token['kind'], string] {

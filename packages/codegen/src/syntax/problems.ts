@@ -62,6 +62,11 @@ export class Problems {
     if (this.#warnings.size < MAX_PROBLEMS) add(this.#warnings, 'warning', span, message);
   }
 
+  /** Warns that a definition or member is not generated, since it needs `feature`. */
+  leaveOut(name: Span & { readonly text: string }, feature: string): undefined {
+    this.warn(name, `"${name.text}" is left out: thriftkeeper does not support ${feature}.`);
+  }
+
   throwErrors(): void {
     if (this.#errors.size > 0) throw new IdlError(inOrder(this.#errors));
   }

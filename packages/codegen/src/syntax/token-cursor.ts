@@ -1,6 +1,14 @@
 import type { Problems, Source } from './problems.js';
 import { tokenize, type Token } from './lexer.js';
 
+export interface SyntaxOptions {
+  /**
+   * Keeps a field id that is zero or negative, as Apache's `--allow-neg-keys` does. Default: false,
+   * and such fields are numbered -1, -2 and so on, as by that compiler without the flag.
+   */
+  readonly allowNegKeys?: boolean;
+}
+
 /** Unwinds the parser to where it can go on. The problem itself has been reported. */
 class Abandoned extends Error {}
 
@@ -8,15 +16,19 @@ class Abandoned extends Error {}
 export class TokenCursor {
   current: Token;
   readonly problems: Problems;
+  readonly options: SyntaxOptions;
   /** The words of everything that `attempt` gave up on. */
   readonly unread = new Set<string>();
+  /** Whether the file has used syntax that only fbthrift has. */
+  sawFbthrift = false;
   readonly #scan: () => Token;
   readonly #words: string[] = [];
   #previous: Token | undefined;
-  #following: Token | undefined;
+  readonly #following: Token[] = [];
 
-  constructor(source: Source, problems: Problems) {
+  constructor(source: Source, problems: Problems, options: SyntaxOptions) {
     this.problems = problems;
+    this.options = options;
     this.#scan = tokenize(source, problems);
     this.current = this.#scan();
   }
@@ -28,13 +40,19 @@ export class TokenCursor {
   next(): Token {
     const token = (this.#previous = this.current);
     if (token.kind === 'word') this.#words.push(token.text);
-    this.current = this.#following ?? this.#scan();
-    this.#following = undefined;
+    this.current = this.#following.shift() ?? this.#scan();
     return token;
   }
 
-  peek(): Token {
-    return (this.#following ??= this.#scan());
+  peek(distance = 1): Token {
+    while (this.#following.length < distance) this.#following.push(this.#scan());
+    return this.#following[distance - 1]!;
+  }
+
+  /** Whether the token that far ahead is this symbol. */
+  precedes(symbol: string, distance = 1): boolean {
+    const { kind, text } = this.peek(distance);
+    return kind === 'symbol' && text === symbol;
   }
 
   /** Whether the current token is this keyword or symbol. */
@@ -54,6 +72,11 @@ export class TokenCursor {
 
   take(kind: Token['kind'], what: string): Token {
     return this.current.kind === kind ? this.next() : this.expected(what);
+  }
+
+  /** The source from `first` to the last token that was passed. */
+  textFrom(first: Token): string {
+    return first.source.text.slice(first.start, this.#previous?.end);
   }
 
   skipSeparator(): void {

@@ -1,0 +1,58 @@
+/** Which kind of module the project around an output folder can load. */
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { getTsconfig } from 'get-tsconfig';
+import { errorText } from '#support';
+import type { ModuleFormat } from '../emit/module-source.js';
+
+/** The whole of the package.json that earlier releases wrote beside their ES modules. */
+const ESM_MARKER = '{ "type": "module" }';
+
+export const IMPORT_EXTENSIONS = { js: '.js', ts: '.ts', none: '' } as const;
+export type ImportExtension = keyof typeof IMPORT_EXTENSIONS;
+
+export interface ChosenFormat extends ModuleFormat {
+  /** How to get another format, where this one may not be what is wanted. */
+  readonly advice?: string;
+}
+
+/** For `.js` files: what Node takes them for in `out`. */
+export function javaScriptFormat(out: string): ChosenFormat {
+  const format = { commonJs: !isEsmFolder(out), extension: '.js' } as const;
+  const own = path.join(out, 'package.json');
+  const isMarked = existsSync(own) && readFileSync(own, 'utf8').trim() === ESM_MARKER;
+  if (!isMarked || isEsmFolder(path.join(out, '..'))) return format;
+  const advice = `${own} keeps these files ES modules. For CommonJS, delete it and run gen again.`;
+  return { ...format, advice };
+}
+
+/**
+ * For `.ts` files. Node's type stripping finds a module only by its real name, and `tsc` refuses
+ * that name unless its options allow it.
+ */
+export function typeScriptFormat(out: string, given: ImportExtension | undefined): ChosenFormat {
+  if (given) return { commonJs: false, extension: IMPORT_EXTENSIONS[given] };
+  const tsconfig = getTsconfig(path.resolve(out));
+  const options = tsconfig?.config.compilerOptions;
+  const takesTs = options?.allowImportingTsExtensions || options?.rewriteRelativeImportExtensions;
+  const format = { commonJs: false, extension: takesTs ? '.ts' : '.js' } as const;
+  if (tsconfig) return format;
+  const advice =
+    'There is no tsconfig.json, so the modules import one another as ".js". ' +
+    "To run them under Node's type stripping, add --import-extension ts.";
+  return { ...format, advice };
+}
+
+function isEsmFolder(folder: string): boolean {
+  const file = path.resolve(folder, 'package.json');
+  if (!existsSync(file)) {
+    const parent = path.resolve(folder, '..');
+    return parent !== path.resolve(folder) && isEsmFolder(parent);
+  }
+  try {
+    const manifest = JSON.parse(new TextDecoder().decode(readFileSync(file))) as { type?: string };
+    return manifest.type === 'module';
+  } catch (cause) {
+    throw new Error(`Cannot read ${file}: ${errorText(cause)}`, { cause });
+  }
+}
