@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import ts from 'typescript';
+import { entriesOf } from './entries.js';
 
 const OPTIONS = { module: ts.ModuleKind.NodeNext, target: ts.ScriptTarget.ES2023, types: ['node'] };
 const printer = ts.createPrinter({ removeComments: true, newLine: ts.NewLineKind.LineFeed });
@@ -12,22 +12,16 @@ const compare = (a, b) => Number(a > b) - Number(a < b);
 const statementOf = (node) =>
   ts.findAncestor(node, ({ parent }) => parent && ts.isSourceFile(parent));
 
-/** The entries of the `exports` map that are code, with the files that declare their types. */
-function entriesOf(root) {
-  const { name, exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-  return Object.entries(exports)
-    .map(([path, target]) => [name + path.slice(1), target.default ?? target])
-    .filter(([, target]) => target.endsWith('.js'))
-    .map(([entry, target]) => ({ entry, file: join(root, target.replace(/\.js$/, '.d.ts')) }));
-}
-
 /**
  * The public API of the built package at `root`. Each entry has its `exported` names, and the
  * unexported declarations that it is the first to have `reached`. A name that an earlier entry has
  * declared has `declaredIn` in place of `text`. `anys` lists the places that say `any`.
  */
 export function readPublicApi(root) {
-  const entries = entriesOf(root);
+  const entries = entriesOf(root).map(({ specifier, types }) => ({
+    entry: specifier,
+    file: types,
+  }));
   const program = ts.createProgram(
     entries.map(({ file }) => file),
     OPTIONS,
