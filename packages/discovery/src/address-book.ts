@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { z } from 'zod';
-import { checkOptions, errorText, formatHostPort, parseHostPort, strictOptions } from '#support';
+import { callListener, checkOptions, formatHostPort, parseHostPort, strictOptions } from '#support';
 import {
   accessRules,
   acquireRegistry,
@@ -206,11 +206,7 @@ class Book extends EventEmitter implements AddressBook {
   /** Not `emit`, where one listener that throws would cost the others their events. */
   #tell(event: 'up' | 'down', name: string, address: string): void {
     for (const listener of this.rawListeners(event) as AddressListener[]) {
-      try {
-        listener(name, address);
-      } catch (error) {
-        this.#settings.logger.error(`A listener of "${event}" threw: ${errorText(error)}`);
-      }
+      callListener(this.#settings.logger, `"${event}"`, () => listener(name, address));
     }
   }
 }

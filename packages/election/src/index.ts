@@ -6,7 +6,7 @@ export {
   type ElectionEvents,
   type ElectionOptions,
 } from './join-election.js';
-export type { Candidate } from './latch-queue.js';
+export type { Candidate } from './candidacy/latch-queue.js';
 export {
   listElections,
   listJobs,
@@ -14,4 +14,4 @@ export {
   type JobRun,
   type JobStatus,
 } from './status.js';
-export type { Term } from './tenure.js';
+export type { Term } from './candidacy/tenure.js';

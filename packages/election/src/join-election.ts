@@ -2,16 +2,16 @@ import { EventEmitter } from 'node:events';
 import { checkOptions, strictOptions } from '#support';
 import { acquireRegistry, childPath, encodeName, type RegistryLease } from '#store';
 import { folderRule } from '#discovery';
-import { Candidacy, type CandidacyOptions } from './candidacy.js';
-import { readMaster, type Candidate } from './latch-queue.js';
+import { Candidacy, type CandidacyOptions } from './candidacy/candidacy.js';
+import { readMaster, type Candidate } from './candidacy/latch-queue.js';
 import {
   memberRules,
   nameRule,
   rootRules,
   type MemberOptions,
   type RootOptions,
-} from './options.js';
-import type { Term } from './tenure.js';
+} from './options/member-options.js';
+import type { Term } from './candidacy/tenure.js';
 
 export interface ElectionOptions extends MemberOptions, RootOptions {
   /** The folder of the candidates' nodes, such as a Java `LeaderLatch`'s. Default `ROOT/NAME`. */

@@ -11,8 +11,8 @@ import {
   type Store,
 } from '#store';
 import { candidatesPath, readJobRecord, type StoredRun } from './jobs/job-record.js';
-import { readCandidates, type Candidate } from './latch-queue.js';
-import { rootRules, type RootOptions } from './options.js';
+import { readCandidates, type Candidate } from './candidacy/latch-queue.js';
+import { rootRules, type RootOptions } from './options/member-options.js';
 
 export interface ElectionStatus {
   readonly name: string;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { joinElection, listElections } from 'thriftkeeper/election';
 import { StoreError } from '../../store/dist/internal.js';
 import { defer, until } from '../../../test/kit/index.js';
-import { Candidacy } from '../dist/candidacy.js';
+import { Candidacy } from '../dist/candidacy/candidacy.js';
 import { newTree } from './fixtures.js';
 
 const FOLDER = '/thriftkeeper/elections/e';

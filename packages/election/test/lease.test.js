@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Lease } from '../dist/lease.js';
+import { Lease } from '../dist/candidacy/lease.js';
 
 describe('a lease on a session of 3,000 ms', () => {
   let time, lease;

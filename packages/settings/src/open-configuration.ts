@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#interface';
-import { checkOptions, errorText, strictOptions } from '#support';
+import { callListener, checkOptions, errorText, strictOptions } from '#support';
 import {
   accessRules,
   acquireRegistry,
   followDocument,
-  notify,
   unreachableError,
   whileConnected,
 } from '#store';
@@ -95,7 +94,9 @@ export async function openConfiguration(
   const { first, stop } = await readConfiguredSettings(resolveSettings(checked), logger, (next) => {
     if (isDeepStrictEqual(next.values, settings?.values)) return;
     settings = publicSettings(next);
-    for (const listener of listeners) notify(listener, settings.values, logger);
+    const { values } = settings;
+    for (const listener of listeners)
+      callListener(logger, 'the configuration', () => listener(values));
   });
   settings ??= publicSettings(first);
   const configuration: Configuration = {

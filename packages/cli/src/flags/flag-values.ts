@@ -70,12 +70,8 @@ export async function readQuota(text: string): Promise<Quota> {
 }
 
 export async function readSplit(text: string): Promise<Split> {
-  const shares = text.split(',').map((share): [string, number] => {
-    const [, range, percent] = /^(.+)=\s*(\d+(?:\.\d+)?)%?$/.exec(share.trim()) ?? [];
-    if (range !== undefined) return [range.trim(), Number(percent)];
-    throw new Error(`"${share.trim()}" is not a share. Write the split like 1.x=90,2.x=10`);
-  });
-  return checked((await import('#governance')).splitRule, Object.fromEntries(shares));
+  const { parseSplit, splitRule } = await import('#governance');
+  return checked(splitRule, parseSplit(text));
 }
 
 export async function readLayout(text: string): Promise<LayoutOption> {

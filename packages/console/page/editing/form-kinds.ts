@@ -1,5 +1,6 @@
 /** Each kind of document as a form of texts, and the change that an edited form stands for. */
 import type { AppPolicy, ReferencePolicy, ServicePolicy, Split } from '../../src/api/types.js';
+import { parseSplit } from '#split-text';
 import type { FieldLook } from '../parts/inputs.js';
 
 export type Texts = Readonly<Record<string, string | undefined>>;
@@ -33,15 +34,6 @@ const numberFor =
     if (/^\d{1,15}(\.\d+)?$/.test(text)) return Number(text);
     throw new Error(`${what} must be a number, and "${text}" is not one.`);
   };
-
-function parseSplit(text: string): Split {
-  const shares = text.split(',').map((part): [string, number] => {
-    const [, range, percent] = /^(.+)=\s*([\d.]+)\s*%?$/.exec(part.trim()) ?? [];
-    if (!range || !percent) throw new Error(`Write each share like 1.x=90, not "${part.trim()}".`);
-    return [range.trim(), numberFor('A share')(percent)];
-  });
-  return Object.fromEntries(shares);
-}
 
 const splitText = (split: Split = {}): string =>
   Object.entries(split)

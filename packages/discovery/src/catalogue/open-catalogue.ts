@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Logger } from '#interface';
-import { checkOptions, errorText, optionRules, strictOptions } from '#support';
+import { callListener, checkOptions, optionRules, strictOptions } from '#support';
 import {
   accessRules,
   acquireRegistry,
@@ -158,10 +158,6 @@ class LiveCatalogue extends EventEmitter implements Catalogue {
   }
 
   #announce(event: string, ...args: unknown[]): void {
-    try {
-      this.emit(event, ...args);
-    } catch (error) {
-      this.#logger.error(`A listener of the catalogue's "${event}" threw: ${errorText(error)}`);
-    }
+    callListener(this.#logger, `the catalogue's "${event}"`, () => this.emit(event, ...args));
   }
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#interface';
-import { errorText, formatHostPort, within } from '#support';
+import { callListener, errorText, formatHostPort, within } from '#support';
 import {
   checkShape,
   mirrorFolder,
@@ -155,11 +155,8 @@ export class InstanceList {
     if (!changed) return;
     this.instances = next;
     for (const listener of [...this.listeners]) {
-      try {
-        if (this.listeners.has(listener)) listener(next);
-      } catch (error) {
-        this.#logger.error(`A listener of ${this.#path} threw: ${errorText(error)}`);
-      }
+      if (this.listeners.has(listener))
+        callListener(this.#logger, this.#path, () => listener(next));
     }
   }
 }

@@ -1,10 +1,9 @@
 import type { Logger } from '#interface';
-import { errorText, within } from '#support';
+import { errorText, StepLoop, within } from '#support';
 import { isStoreError, NODE_FORMAT, type Store } from '#store';
-import { Candidacy } from '../candidacy.js';
-import type { Clock } from '../lease.js';
-import { StepLoop } from '../step-loop.js';
-import type { Term } from '../tenure.js';
+import { Candidacy } from '../candidacy/candidacy.js';
+import type { Clock } from '../candidacy/lease.js';
+import type { Term } from '../candidacy/tenure.js';
 import {
   candidatesPath,
   readJobRecord,

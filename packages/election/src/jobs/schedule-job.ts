@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { checkOptions, errorText, optionRules, strictOptions } from '#support';
 import { acquireRegistry } from '#store';
-import { memberRules, nameRule, type MemberOptions } from '../options.js';
+import { memberRules, nameRule, type MemberOptions } from '../options/member-options.js';
 import { JobRunner, type JobContext } from './job-runner.js';
 import { Schedule } from './schedule.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkOptions, errorText, strictOptions } from '#support';
+import { callListener, checkOptions, errorText, strictOptions } from '#support';
 import {
   checkRevision,
   ConflictError,
@@ -8,7 +8,6 @@ import {
   fieldsOf,
   isStoreError,
   mirrorFolder,
-  notify,
   paths,
   revisionOf,
   StoreError,
@@ -186,7 +185,7 @@ export function usersIn(scope: Scope): Users {
             parse: (name, node) => userIn(decodeName(name), node),
             logger,
           },
-          (users) => notify(listener, byName(users.values()), logger),
+          (users) => callListener(logger, 'the users', () => listener(byName(users.values()))),
         ),
       ),
   };

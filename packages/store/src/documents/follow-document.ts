@@ -1,5 +1,5 @@
 import type { Logger } from '#interface';
-import { errorText } from '#support';
+import { callListener, errorText } from '#support';
 import type { Store, StoreNode, Watch } from '../tree/store.js';
 import {
   fieldsOf,
@@ -13,15 +13,6 @@ import {
 /** Something that is followed until `close()`. */
 export interface Subscription {
   close(): void;
-}
-
-/** Calls an application's listener, whose failure must not end the watch that feeds it. */
-export function notify<T>(listener: (value: T) => void, value: T, logger: Logger): void {
-  try {
-    listener(value);
-  } catch (error) {
-    logger.error(`A registry listener threw: ${errorText(error)}`);
-  }
 }
 
 /**
@@ -43,7 +34,7 @@ export function followDocument<T>(
     if (state === seen) return;
     const isFirst = seen === undefined;
     seen = state;
-    let fields, value;
+    let fields: Fields | undefined, value: T | undefined;
     try {
       fields = node && fieldsOf(document, node);
       value = fields && valueOf(document, fields);
@@ -52,7 +43,7 @@ export function followDocument<T>(
       else logger.warn(`A change is ignored, and the last good one stays. ${errorText(error)}`);
       return;
     }
-    notify(listener, { value, revision, fields }, logger);
+    callListener(logger, document.title, () => listener({ value, revision, fields }));
   });
   const ready = watch.ready.then(() => {
     if (firstError) throw firstError;

@@ -1,6 +1,6 @@
 import type { Logger } from '#interface';
-import { Backoff, errorText, within } from '#support';
-import type { RegistryLease } from '../connection/connection.js';
+import { Backoff, errorText, StepLoop, within } from '#support';
+import { closedError, type RegistryLease } from '../connection/connection.js';
 import { childPath, nodeName, parentPath } from '../tree/paths.js';
 import { isStoreError, type Store, type StoreNode, type Watch } from '../tree/store.js';
 
@@ -34,7 +34,7 @@ export async function keepNode(
   logger: Logger,
 ): Promise<KeptNode> {
   const keeper = new NodeKeeper(lease.store, spec, logger);
-  const failure = await keeper.reconcile();
+  const failure = await keeper.start(lease.address);
   if (isStoreError(failure, 'DISCONNECTED')) {
     logger.warn(`${spec.path} will be registered when ${lease.address} can be reached again.`);
   } else if (failure) {
@@ -49,7 +49,11 @@ class NodeKeeper {
   readonly #spec: NodeSpec;
   readonly #data: Buffer;
   readonly #logger: Logger;
-  readonly #backoff = new Backoff(100, 5000);
+  readonly #loop = new StepLoop(
+    () => this.#step(),
+    (error) => this.#failed(error),
+    { backoff: new Backoff(100, 5000), unref: true },
+  );
   readonly #stopListening: () => void;
   /** The sessions in which we tried to create, oldest first. */
   #sessions: string[] = [];
@@ -57,9 +61,9 @@ class NodeKeeper {
   /** Where the node is or was. It is unknown for a sequential one until a create is answered. */
   #path: string | undefined;
   #watch: { readonly path: string; readonly handle: Watch } | undefined;
-  #running: Promise<unknown> = Promise.resolve();
-  #queued: Promise<Error | undefined> | undefined;
-  #retry: NodeJS.Timeout | undefined;
+  /** What the step under way began as. `close()` may change the state in the middle of one. */
+  #task: 'start' | 'keep' | 'remove' = 'start';
+  #startFailure: Error | undefined;
   #lastComplaint = '';
 
   constructor(store: Store, spec: NodeSpec, logger: Logger) {
@@ -71,46 +75,41 @@ class NodeKeeper {
     this.#stopListening = store.onState(() => {
       if (store.state === 'closed') this.#end();
       // While there is a watch, it reports after each reconnection.
-      else if (store.state === 'connected' && !this.#watch) void this.reconcile();
+      else if (store.state === 'connected' && !this.#watch) void this.#loop.wake();
     });
   }
 
-  /** Brings the store in line, after any pass that is under way. Resolves to what went wrong. */
-  reconcile(): Promise<Error | undefined> {
-    this.#queued ??= this.#running.then(() => {
-      this.#queued = undefined;
-      return this.#pass();
-    });
-    this.#running = this.#queued;
-    return this.#queued;
+  /** Makes the first attempt, and resolves to what went wrong in it. */
+  async start(address: string): Promise<Error | undefined> {
+    await this.#loop.wake();
+    return this.#store.state === 'closed' ? closedError(address) : this.#startFailure;
   }
 
   async close(): Promise<void> {
     if (this.#state === 'ended') return;
     this.#state = 'removing';
     this.#follow(undefined);
-    await within(CLOSE_WAIT_MS, this.reconcile());
+    await within(CLOSE_WAIT_MS, this.#loop.wake());
   }
 
-  async #pass(): Promise<Error | undefined> {
-    clearTimeout(this.#retry);
-    const state = this.#state;
-    if (state === 'ended') return undefined;
-    if (state === 'starting') this.#state = 'keeping';
-    try {
-      await (state === 'removing' ? this.#remove() : this.#ensure());
-      this.#backoff.reset();
-      return undefined;
-    } catch (error) {
-      const outage = isStoreError(error, 'DISCONNECTED');
-      if (isStoreError(error, 'CLOSED')) this.#end();
-      else if (!outage && state !== 'starting') this.#complain(errorText(error));
-      if (state === 'removing' && !outage) this.#end();
-      if (this.#state !== 'ended') {
-        this.#retry = setTimeout(() => void this.reconcile(), this.#backoff.next()).unref();
-      }
-      return error as Error;
+  async #step(): Promise<number> {
+    if (this.#state === 'removing') {
+      this.#task = 'remove';
+      await this.#remove();
+    } else {
+      this.#task = this.#state === 'starting' ? 'start' : 'keep';
+      this.#state = 'keeping';
+      await this.#ensure();
     }
+    return Infinity;
+  }
+
+  #failed(error: unknown): void {
+    if (this.#task === 'start') this.#startFailure = error as Error;
+    if (isStoreError(error, 'DISCONNECTED')) return;
+    if (isStoreError(error, 'CLOSED')) return this.#end();
+    if (this.#task !== 'start') this.#complain(errorText(error));
+    if (this.#task === 'remove') this.#end();
   }
 
   async #ensure(): Promise<void> {
@@ -196,7 +195,7 @@ class NodeKeeper {
       if (node && this.#isOurs(node) && node.owner === this.#store.session) return;
       // A sequential name never comes back, so no watch may be left waiting for it.
       if (this.#spec.sequential) this.#follow(undefined);
-      void this.reconcile();
+      void this.#loop.wake();
     });
     handle.ready.catch((error: unknown) => {
       if (!isStoreError(error, 'CLOSED')) this.#complain(errorText(error));
@@ -212,7 +211,7 @@ class NodeKeeper {
 
   #end(): void {
     this.#state = 'ended';
-    clearTimeout(this.#retry);
+    this.#loop.stop();
     this.#follow(undefined);
     this.#stopListening();
   }

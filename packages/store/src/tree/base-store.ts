@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Logger } from '#interface';
-import { errorText } from '#support';
+import { callListener } from '#support';
 import { checkPath } from './limits.js';
 import { SharedWatch } from './shared-watch.js';
 import { StoreError, type StoreNode, type StoreState, type Watch } from './store.js';
@@ -106,11 +106,8 @@ export abstract class BaseStore {
       else if (state === 'closed') watch.close();
     }
     for (const listener of [...this.#stateListeners]) {
-      try {
-        if (this.#stateListeners.has(listener)) listener();
-      } catch (error) {
-        this.logger.error(`A listener of the registry's state threw: ${errorText(error)}`);
-      }
+      if (!this.#stateListeners.has(listener)) continue;
+      callListener(this.logger, "the registry's state", listener);
     }
   }
 

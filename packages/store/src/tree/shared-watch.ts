@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '#interface';
-import { Backoff, errorText } from '#support';
+import { Backoff, callListener, errorText, StepLoop } from '#support';
 import { isStoreError, StoreError, type Watch } from './store.js';
 
 /** How a store reads what is watched. The store calls `changed()` when an armed watch fires. */
@@ -27,12 +27,14 @@ export class SharedWatch<T> {
   readonly #source: WatchSource<T>;
   readonly #logger: Logger;
   readonly #subscribers = new Set<Subscriber<T>>();
-  readonly #backoff = new Backoff(1000, 30_000);
+  readonly #loop = new StepLoop(
+    () => this.#step(),
+    (error) => this.#failed(error),
+    { backoff: new Backoff(1000, 30_000), unref: true },
+  );
   #value: T | undefined;
   #stale = true;
-  #work: 'idle' | 'running' | 'run-again' = 'idle';
   #readAt = -Infinity;
-  #retry: NodeJS.Timeout | undefined;
 
   constructor(source: WatchSource<T>, logger: Logger) {
     this.#source = source;
@@ -44,14 +46,14 @@ export class SharedWatch<T> {
     const ready = new Promise<void>((resolve, reject) => (subscriber.first = { resolve, reject }));
     ready.catch(() => {}); // A caller need not wait for it.
     this.#subscribers.add(subscriber);
-    void this.#run();
+    void this.#loop.wake();
     return { ready, close: () => this.#remove(subscriber) };
   }
 
   /** The node changed, or may have, as after a reconnection. */
   changed(): void {
     this.#stale = true;
-    void this.#run();
+    void this.#loop.wake();
   }
 
   close(): void {
@@ -64,25 +66,17 @@ export class SharedWatch<T> {
       error ?? new StoreError('CLOSED', `The watch of ${this.#source.path} was closed.`),
     );
     if (this.#subscribers.size > 0) return;
-    clearTimeout(this.#retry);
+    this.#loop.stop();
     this.#source.onUnused();
   }
 
-  async #run(): Promise<void> {
-    if (this.#work !== 'idle') {
-      this.#work = 'run-again';
-      return;
-    }
-    this.#work = 'run-again';
-    while (this.#work === 'run-again') {
-      const earlyMs = this.#readAt + this.#source.spacingMs - performance.now();
-      await (this.#stale && earlyMs > 0 ? sleep(earlyMs) : nextTurn());
-      this.#work = 'running';
-      if (this.#subscribers.size === 0) break;
-      if (this.#stale) await this.#refresh().catch((error: unknown) => this.#failed(error));
-      else this.#deliver([...this.#subscribers].filter(({ first }) => first));
-    }
-    this.#work = 'idle';
+  async #step(): Promise<number> {
+    const earlyMs = this.#readAt + this.#source.spacingMs - performance.now();
+    await (this.#stale && earlyMs > 0 ? sleep(earlyMs) : nextTurn());
+    if (this.#subscribers.size === 0) return Infinity;
+    if (this.#stale) await this.#refresh();
+    else this.#deliver([...this.#subscribers].filter(({ first }) => first));
+    return Infinity;
   }
 
   async #refresh(): Promise<void> {
@@ -91,7 +85,6 @@ export class SharedWatch<T> {
     this.#stale = false;
     this.#readAt = performance.now();
     this.#value = await this.#source.read();
-    this.#backoff.reset();
     this.#deliver(audience);
     // Armed after the listeners have had their chance to leave: ZooKeeper would keep a watch on a
     // name that never comes back for as long as the connection lasts.
@@ -104,25 +97,17 @@ export class SharedWatch<T> {
       if (!this.#subscribers.has(subscriber)) continue;
       subscriber.first?.resolve();
       subscriber.first = undefined;
-      try {
-        subscriber.listener(this.#value);
-      } catch (error) {
-        this.#logger.error(`A listener of ${this.#source.path} threw: ${errorText(error)}`);
-      }
+      callListener(this.#logger, this.#source.path, () => subscriber.listener(this.#value));
     }
   }
 
   #failed(error: unknown): void {
     this.#stale = true;
-    if (!isStoreError(error, 'DISCONNECTED')) {
-      for (const subscriber of this.#subscribers) {
-        if (subscriber.first) this.#remove(subscriber, error);
-      }
-      if (this.#subscribers.size === 0) return;
-      this.#logger.warn(`Cannot watch ${this.#source.path} for now: ${errorText(error)}`);
+    if (isStoreError(error, 'DISCONNECTED')) return;
+    for (const subscriber of this.#subscribers) {
+      if (subscriber.first) this.#remove(subscriber, error);
     }
-    clearTimeout(this.#retry);
     if (this.#subscribers.size === 0) return;
-    this.#retry = setTimeout(() => void this.#run(), this.#backoff.next()).unref();
+    this.#logger.warn(`Cannot watch ${this.#source.path} for now: ${errorText(error)}`);
   }
 }

@@ -1,9 +1,8 @@
 import type { Logger } from '#interface';
-import { errorText, within } from '#support';
+import { errorText, StepLoop, within } from '#support';
 import { isStoreError, type Store, type Watch } from '#store';
 import { LatchQueue, type Place } from './latch-queue.js';
 import { HEARTBEAT_SHARE, Lease, type Clock } from './lease.js';
-import { StepLoop } from './step-loop.js';
 import { Tenure, type Term } from './tenure.js';
 
 /** How long to wait for a watch to be set, or in `leave()` for our node's removal, which goes on. */

@@ -1,23 +1,34 @@
-import { Backoff } from '#support';
-
-const MIN_RETRY_MS = 20;
-const MAX_RETRY_MS = 1000;
+import { Backoff } from './backoff.js';
 
 /** Resolves to the wait before the next step, in ms. `Infinity` waits for `wake()`. */
 export type Step = () => Promise<number>;
+
+export interface StepLoopOptions {
+  /** The pauses after failures. The default, 20 ms to a second, suits a lease of a few seconds. */
+  readonly backoff?: Backoff;
+  /** Lets the process end while the loop waits for its next step. By default it stays. */
+  readonly unref?: boolean;
+}
 
 /** Runs one step at a time. A step that fails is reported, and tried again after a pause. */
 export class StepLoop {
   readonly #step: Step;
   readonly #onFailure: (error: unknown, isFirst: boolean) => void;
-  readonly #backoff = new Backoff(MIN_RETRY_MS, MAX_RETRY_MS);
+  readonly #backoff: Backoff;
+  readonly #unref: boolean;
   #state: 'idle' | 'stepping' | 'woken' | 'stopped' = 'idle';
   #failures = 0;
   #timer: NodeJS.Timeout | undefined;
   #rest: Promise<void> = Promise.resolve();
 
   /** `isFirst` is true for the first of a row of failures. */
-  constructor(step: Step, onFailure: (error: unknown, isFirst: boolean) => void) {
+  constructor(
+    step: Step,
+    onFailure: (error: unknown, isFirst: boolean) => void,
+    { backoff = new Backoff(20, 1000), unref = false }: StepLoopOptions = {},
+  ) {
+    this.#backoff = backoff;
+    this.#unref = unref;
     this.#step = step;
     this.#onFailure = onFailure;
   }
@@ -47,7 +58,9 @@ export class StepLoop {
     }
     if (this.#state === 'stopped') return;
     this.#state = 'idle';
-    if (waitMs !== Infinity) this.#timer = setTimeout(() => void this.wake(), waitMs);
+    if (waitMs === Infinity) return;
+    this.#timer = setTimeout(() => void this.wake(), waitMs);
+    if (this.#unref) this.#timer.unref();
   }
 
   async #attempt(): Promise<number> {
