@@ -51,13 +51,13 @@ export async function sharedZooKeeper() {
 }
 
 /** A server that is not started yet. It keeps its port and its data across restarts. */
-export function zooKeeperAt(port, dataDir, settings) {
+export function zooKeeperAt(port, dataDir, settings, javaOptions) {
   let running;
   const server = {
     ...endpoint(port),
     /** Resolves once it serves, which for a member of an ensemble takes a quorum. */
     async start() {
-      running ??= launch({ port, dataDir, settings });
+      running ??= launch({ port, dataDir, settings, javaOptions });
       await (await running).ready();
     },
     /** As `kill -9`. */
@@ -83,8 +83,8 @@ export function zooKeeperAt(port, dataDir, settings) {
 }
 
 /** A ZooKeeper of the test's own, to `stop`, `start`, `restart` and `wipe`. */
-export async function startZooKeeper(settings) {
-  const server = zooKeeperAt(await freePort(), tempDir(), settings);
+export async function startZooKeeper(settings, javaOptions) {
+  const server = zooKeeperAt(await freePort(), tempDir(), settings, javaOptions);
   await server.start();
   return server;
 }

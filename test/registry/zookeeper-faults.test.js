@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
 import { networkInterfaces } from 'node:os';
-import ConnectionManager from 'node-zookeeper-client/lib/ConnectionManager.js';
 import { connectRegistry } from 'thriftkeeper/registry';
 import {
-  defer,
   freePort,
   fromRoot,
   recordingLogger,
@@ -177,22 +175,6 @@ describe('the ZooKeeper store under faults', () => {
     assert.equal(await (await labClient({ registry, name })).whoami(), 'lab');
     const services = await plain.children('/thriftkeeper/groups/default/services');
     assert.deepEqual(services, ['%F0%9F%98%80%2Flab']);
-  });
-
-  it('numbers requests from 1, and wraps before 2^31', async () => {
-    const { prototype } = ConnectionManager;
-    const { connect: original } = prototype;
-    let manager, firstXid;
-    prototype.connect = function () {
-      [manager, firstXid] = [this, this.xid];
-      original.call(this);
-    };
-    defer(() => (prototype.connect = original));
-    const { store } = await connect((await sharedZooKeeper()).address);
-    manager.xid = 2 ** 31 - 3;
-    for (let i = 0; i < 6; i++) await store.create(`/n${i}`, EMPTY);
-    assert.equal(firstXid, 1);
-    assert.ok(manager.xid > 0 && manager.xid < 20);
   });
 });
 

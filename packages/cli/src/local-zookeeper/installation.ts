@@ -19,6 +19,15 @@ const SYSTEM_HOMES = [
   ...HOMEBREW_PREFIXES.map((prefix) => join(prefix, 'opt/zookeeper')),
 ];
 
+/** The manifest of the first names all it needs, but for a logger and the parts that TLS takes. */
+const DEBIAN_JARS = [
+  'zookeeper',
+  'slf4j-simple',
+  'netty-codec',
+  'netty-resolver',
+  'netty-transport-native-unix-common',
+];
+
 /** The first file on `PATH` with this name. */
 export function findOnPath(name: string, env: NodeJS.ProcessEnv = process.env): string | undefined {
   return (env.PATH ?? '')
@@ -50,9 +59,9 @@ function classPathOf(home: string): string[] | undefined {
   // Apache's release has its jars in lib/, and Homebrew's in libexec/.
   const jars = ['.', 'lib', 'libexec', 'libexec/lib'].flatMap((part) => jarsIn(join(home, part)));
   if (jars.some((jar) => /[/\\]zookeeper(-\d[^/\\]*)?\.jar$/.test(jar))) return jars;
-  // Debian's is in the shared folder next door. Its manifest names all it needs but a logger.
-  const shared = join(home, '../java/zookeeper.jar');
-  return existsSync(shared) ? [shared, join(home, '../java/slf4j-simple.jar')] : undefined;
+  // Debian's is in the shared folder next door.
+  const shared = DEBIAN_JARS.map((name) => join(home, `../java/${name}.jar`));
+  return existsSync(shared[0]!) ? shared : undefined;
 }
 
 /**

@@ -23,6 +23,8 @@ export interface LaunchOptions {
   readonly dataDir?: string;
   /** Lines of `zoo.cfg`, over ours. */
   readonly settings?: Readonly<Record<string, string | number | boolean>>;
+  /** Arguments for `java`, such as system properties. Default none. */
+  readonly javaOptions?: readonly string[];
   /** Default: the one that `findZooKeeper` finds. */
   readonly installation?: Installation;
 }
@@ -82,6 +84,7 @@ export async function launchZooKeeper(options: LaunchOptions = {}): Promise<Loca
       '-Xmx256m',
       '-Dorg.slf4j.simpleLogger.defaultLogLevel=error',
       '-Dzookeeper.jmx.log4j.disable=true',
+      ...(options.javaOptions ?? []),
       ...['-cp', classPath.join(delimiter)],
       // With no other members in its settings, this runs a standalone server.
       'org.apache.zookeeper.server.quorum.QuorumPeerMain',

@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
+import type { ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
 import type { Logger } from '#interface';
 import { checkOptions, defaultLogger, errorText, optionRules, strictOptions } from '#support';
@@ -13,6 +15,7 @@ import {
   type RegistryLease,
 } from './connection.js';
 import { parseRegistryAddress, type RegistryAddress } from './registry-address.js';
+import { saslRule, tlsRule } from './security-rules.js';
 import type { Store, StoreState } from '../tree/store.js';
 
 /** With snapshots to fall back on, a start waits no longer than this for ZooKeeper. */
@@ -28,6 +31,13 @@ export interface RegistryOptions {
   readonly connectTimeoutMs?: number;
   /** `user:password` for ZooKeeper's digest scheme. By default nodes are open to everyone. */
   readonly auth?: string;
+  /** Logs in by SASL DIGEST-MD5, and makes our nodes that user's. Default none. */
+  readonly sasl?: { readonly username: string; readonly password: string };
+  /**
+   * For ZooKeeper's `secureClientPort`: `true`, or the options of `tls.connect`, such as `ca`,
+   * `cert` and `key`. Default off, as on its usual port.
+   */
+  readonly tls?: boolean | ConnectionOptions;
   /** A folder for the last instance lists, so that clients can start in an outage. Default none. */
   readonly snapshotDir?: string;
   /** Where losing and regaining the connection is logged. Default: winston, on standard error. */
@@ -51,6 +61,8 @@ const connectRules = strictOptions({
     .string('expected "user:password"')
     .regex(/^[^:]+:./s, 'expected "user:password"')
     .optional(),
+  sasl: saslRule.optional(),
+  tls: tlsRule.optional(),
   snapshotDir: optionRules.name.transform((dir) => resolve(dir)).optional(),
   logger: optionRules.logger.optional(),
 });
@@ -143,10 +155,11 @@ export function lazyRegistry(
 ): Registry {
   const target = parseRegistryAddress(address);
   const settings = checkOptions('loadSettings', connectRules, options);
+  const key = keyOf(target, settings);
   return handOut(
     target.address,
-    () => shared.get(keyOf(target, settings))?.connection.store.state ?? 'disconnected',
-    (logger) => sharedLease(target, { ...settings, logger }),
+    () => shared.get(key)?.connection.store.state ?? 'disconnected',
+    (logger) => sharedLease(target, { ...settings, logger }, key),
     () => Promise.resolve(),
   );
 }
@@ -189,15 +202,19 @@ export async function acquireRegistry(
 }
 
 function keyOf({ address }: RegistryAddress, settings: Omit<ConnectionSettings, 'logger'>): string {
-  const { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir } = settings;
-  return JSON.stringify([address, sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir]);
+  const { sessionTimeoutMs, connectTimeoutMs, auth, sasl, tls, snapshotDir } = settings;
+  const parts = [address, sessionTimeoutMs, connectTimeoutMs, auth, sasl, tls, snapshotDir];
+  // What cannot be compared is not shared, or one identity could serve in place of another.
+  return JSON.stringify(parts, (name, value: unknown) =>
+    typeof value === 'function' || (name === 'secureContext' && value) ? randomUUID() : value,
+  );
 }
 
 async function sharedLease(
   target: RegistryAddress,
   settings: ConnectionSettings,
+  key = keyOf(target, settings),
 ): Promise<RegistryLease> {
-  const key = keyOf(target, settings);
   const known = shared.get(key);
   const connection =
     known?.connection ??

@@ -3,14 +3,14 @@ import { within } from '#support';
 import type { RegistryAddress } from './registry-address.js';
 import { MemoryStore } from '../memory/memory-store.js';
 import { StoreError, type Store } from '../tree/store.js';
+import type { Security } from '../zookeeper/security.js';
 import { ZooKeeperStore } from '../zookeeper/zookeeper-store.js';
 
 export const DEFAULT_TIMEOUT_MS = 10_000;
 
-export interface ConnectionSettings {
+export interface ConnectionSettings extends Security {
   readonly sessionTimeoutMs: number;
   readonly connectTimeoutMs: number;
-  readonly auth?: string | undefined;
   readonly snapshotDir?: string | undefined;
   readonly logger: Logger;
 }
@@ -78,11 +78,14 @@ export async function untilConnected(store: Store, ms: number): Promise<boolean>
 export function unreachableError(lease: RegistryLease, more = ''): StoreError {
   const { store, address, connectTimeoutMs } = lease;
   if (store.state === 'closed') return closedError(address);
+  const remedy =
+    store.remedy ??
+    'Check that it is running, and the address in the option "registry" or ' +
+      'THRIFTKEEPER_REGISTRY. To start one here: thriftkeeper zookeeper';
   return new StoreError(
     'DISCONNECTED',
     `Cannot reach ZooKeeper at ${address} within ${connectTimeoutMs} ms ` +
-      `(${store.problem ?? 'no answer'}).${more} Check that it is running, and the address in ` +
-      'the option "registry" or THRIFTKEEPER_REGISTRY. To start one here: thriftkeeper zookeeper',
+      `(${store.problem ?? 'no answer'}).${more} ${remedy}`,
   );
 }
 

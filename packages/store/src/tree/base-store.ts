@@ -20,9 +20,11 @@ export abstract class BaseStore {
   readonly #watches = {
     node: new Map<string, SharedWatch<StoreNode>>(),
     children: new Map<string, SharedWatch<string[]>>(),
+    folder: new Map<string, SharedWatch<string[]>>(),
   };
   #state: StoreState = 'disconnected';
   #session: string | undefined;
+  #reportedTimeoutMs: number | undefined;
 
   constructor(address: string, listingSpacingMs: number, logger: Logger) {
     this.#address = address;
@@ -30,11 +32,20 @@ export abstract class BaseStore {
     this.logger = logger;
   }
 
+  abstract readonly sessionTimeoutMs: number;
+
   /** With `watch`, the store calls `fire` at the next change of a node that exists. */
   protected abstract readNode(path: string, watch: boolean): Promise<StoreNode | undefined>;
   protected abstract readChildren(path: string, watch: boolean): Promise<string[] | undefined>;
   /** Resolves to whether the node exists. If not, the store calls `fire` when it is made. */
-  protected abstract awaitCreation(path: string, kind: WatchKind): Promise<boolean>;
+  protected abstract awaitCreation(path: string): Promise<boolean>;
+
+  /** For `watchFolder`. A store may keep something for the path until `releaseFolder`. */
+  protected readFolder(path: string): Promise<string[] | undefined> {
+    return this.readChildren(path, true);
+  }
+
+  protected releaseFolder?(path: string): void;
 
   get state(): StoreState {
     return this.#state;
@@ -60,32 +71,46 @@ export abstract class BaseStore {
 
   watchNode(path: string, listener: (node: StoreNode | undefined) => void): Watch {
     const read = (): Promise<StoreNode | undefined> => this.readNode(path, true);
-    return this.#share(this.#watches.node, 'node', path, read).subscribe(listener);
+    return this.#share(this.#watches.node, path, 0, read).subscribe(listener);
   }
 
   watchChildren(path: string, listener: (names: string[] | undefined) => void): Watch {
     const read = (): Promise<string[] | undefined> => this.readChildren(path, true);
     // Each listener gets a list of its own, which it may sort.
-    return this.#share(this.#watches.children, 'children', path, read).subscribe((names) =>
-      listener(names?.slice()),
+    return this.#share(this.#watches.children, path, this.#listingSpacingMs, read).subscribe(
+      (names) => listener(names?.slice()),
+    );
+  }
+
+  watchFolder(path: string, listener: (names: readonly string[]) => void): Watch {
+    const watches = this.#watches.folder;
+    const release = (): void => void (watches.has(path) || this.releaseFolder?.(path));
+    // The last listener may leave while the read waits for its turn.
+    const read = (): Promise<string[] | undefined> => this.readFolder(path).finally(release);
+    return this.#share(watches, path, this.#listingSpacingMs, read, release).subscribe((names) =>
+      listener(names ?? []),
     );
   }
 
   #share<T>(
     watches: Map<string, SharedWatch<T>>,
-    kind: WatchKind,
     path: string,
+    spacingMs: number,
     read: () => Promise<T | undefined>,
+    release?: () => void,
   ): SharedWatch<T> {
     let watch = watches.get(path);
     if (watch) return watch;
     watch = new SharedWatch(
       {
         path,
-        spacingMs: kind === 'children' ? this.#listingSpacingMs : 0,
+        spacingMs,
         read: () => this.#limit(read),
-        awaitCreation: () => this.awaitCreation(path, kind),
-        onUnused: () => watches.delete(path),
+        awaitCreation: () => this.awaitCreation(path),
+        onUnused: () => {
+          watches.delete(path);
+          release?.();
+        },
       },
       this.logger,
     );
@@ -95,13 +120,18 @@ export abstract class BaseStore {
 
   protected fire(kind: WatchKind, path: string): void {
     this.#watches[kind].get(path)?.changed();
+    if (kind === 'children') this.#watches.folder.get(path)?.changed();
   }
 
   protected setState(state: StoreState, session: string | undefined): void {
-    if (this.#state === 'closed' || (state === this.#state && session === this.#session)) return;
+    const sameSession =
+      session === this.#session && this.sessionTimeoutMs === this.#reportedTimeoutMs;
+    if (this.#state === 'closed' || (state === this.#state && sameSession)) return;
+    this.#reportedTimeoutMs = this.sessionTimeoutMs;
     this.#state = state;
     this.#session = session;
-    for (const watch of [...this.#watches.node.values(), ...this.#watches.children.values()]) {
+    const { node, children, folder } = this.#watches;
+    for (const watch of [...node.values(), ...children.values(), ...folder.values()]) {
       if (state === 'connected') watch.changed();
       else if (state === 'closed') watch.close();
     }

@@ -35,6 +35,8 @@ export type StoreErrorCode =
   | 'TOO_LARGE'
   /** A path or an operation that can never work, such as a child of an ephemeral node. */
   | 'INVALID'
+  /** The store declined for a reason of its own, such as a quota. Nothing was written. */
+  | 'REFUSED'
   /** The store was not connected, or no answer came. A write may or may not have happened. */
   | 'DISCONNECTED'
   | 'CLOSED';
@@ -66,14 +68,19 @@ export interface Store {
    * to be lost until there is a new one, and no value is used twice.
    */
   readonly session: string | undefined;
-  /** How long a session outlives its last contact, in ms, as the servers granted it. */
+  /** How long a session outlives its last contact, in ms, as the servers last granted it. */
   readonly sessionTimeoutMs: number;
   /** This machine's address on its connection to the store, where there is one. */
   readonly localAddress: string | undefined;
   /** Why the store is disconnected, for error messages, where it knows. */
   readonly problem?: string | undefined;
+  /** What to change so that it can connect, as a sentence, where the cause is in its options. */
+  readonly remedy?: string | undefined;
 
-  /** Calls `listener` after each change of `state` or `session`, until the result is called. */
+  /**
+   * Calls `listener` after each change of `state`, `session` or `sessionTimeoutMs`, until the
+   * result is called.
+   */
   onState(listener: () => void): () => void;
 
   /** Creates a node and any missing parents, and resolves to its path. */
@@ -91,6 +98,11 @@ export interface Store {
    * begins while the store is disconnected waits for the connection.
    */
   watchChildren(path: string, listener: (names: string[] | undefined) => void): Watch;
+  /**
+   * As `watchChildren`, where the store can do better for a folder whose children have none of
+   * their own. A missing folder is an empty one, and children that we may not read may be left out.
+   */
+  watchFolder?(path: string, listener: (names: readonly string[]) => void): Watch;
   /** As `watchChildren`, for one node's data and existence. */
   watchNode(path: string, listener: (node: StoreNode | undefined) => void): Watch;
 

@@ -1,187 +1,195 @@
 import type { Socket } from 'node:net';
-import zookeeper from 'node-zookeeper-client';
-import { errorText, formatHostPort, type HostPort } from '#support';
+import type { ConnectionOptions } from 'node:tls';
+import { errorText, formatHostPort } from '#support';
 import { StoreError } from '../tree/store.js';
+import { LinkFailure, SessionExpired } from './link-failure.js';
+import { PacketReader } from './packet-reader.js';
+import {
+  connectPacket,
+  EVENT_XID,
+  readEvent,
+  readGrant,
+  readReply,
+  requestPacket,
+  requests,
+  type Request,
+  type SessionTicket,
+  type WatchEvent,
+} from './records.js';
+import { Code, ServerError } from './server-error.js';
+import { explainTlsFailure, openSocket, type Target } from './socket.js';
 
 /** Requests that may wait for their answers at once. Past it, ZooKeeper is not keeping up. */
 const MAX_PENDING = 20_000;
 const MAX_XID = 2 ** 31 - 1;
+/** A grant has 37 bytes. The bound tells at once that another kind of server has answered. */
+const MAX_GRANT_BYTES = 256;
+/** Far over ZooKeeper's usual 1 MB, which large ensembles raise. */
+const MAX_REPLY_BYTES = 64 * 2 ** 20;
 
-/** What it takes to go on with a session over another connection. */
-export interface SessionTicket {
-  readonly id: Buffer;
-  readonly password: Buffer;
-  /** The newest transaction seen. A server that is behind it turns us away. */
-  readonly zxid: Buffer;
-}
+/** From 1, since a throttling server does not count 0 and the negative numbers are reserved. */
+export const nextXid = (last: number): number => (last % MAX_XID) + 1;
 
 export interface LinkOptions {
-  readonly server: HostPort;
+  readonly target: Target;
+  readonly tls: ConnectionOptions | undefined;
+  /** What we ask for, in ms. */
   readonly sessionTimeoutMs: number;
-  readonly handshakeTimeoutMs: number;
-  /** Absent for a new session. */
-  readonly resume: SessionTicket | undefined;
-  /** `user:password`, for the digest scheme. */
-  readonly auth: string | undefined;
-  onOpen(): void;
-  /** Called once, opened or not, unless the link is ended by `destroy` or `closeSession`. */
-  onLost(problem: string, sessionExpired: boolean): void;
+  readonly resume: SessionTicket;
+  onEvent(event: WatchEvent): void;
 }
 
-/** The private parts of node-zookeeper-client 1.1.3 that we reach into; hence its exact version. */
-interface ConnectionManager {
-  socket: Socket;
-  xid: number;
-  zxid: Buffer;
-  connectTimeoutHandler: NodeJS.Timeout | undefined;
-  findNextServer(use: (server: HostPort) => void): void;
-  onSocketData(chunk: Buffer): void;
+interface Pending {
+  readonly sentAt: number;
+  answer(body: Buffer): void;
+  reject(error: Error): void;
 }
-
-export type Answer<T> = (error: Error | zookeeper.Exception | null, value: T) => void;
 
 /**
- * One TCP connection to one server, with a client object of its own that is thrown away with it.
- * The library's reconnection never runs, so neither half a reply nor a queued request can reach
- * the next connection.
+ * One connection to one server, and the table of its requests. It never reconnects, so neither
+ * half a reply nor a waiting request can reach the next connection.
  */
 export class Link {
+  /** Resolves to whether the server granted the session, or to `false` when the link ends first. */
+  readonly granted: Promise<boolean>;
   /** When the last request that got an answer was sent: the session was alive after that. */
   confirmedAt = performance.now();
+  /** As granted by the server, in ms. */
+  sessionTimeoutMs = 0;
+  ticket: SessionTicket;
+  /** Why it ended, once it has. */
+  failure: LinkFailure | undefined;
+  /** Called at once when it ends, before any waiting request hears of it. */
+  onEnd: (failure: LinkFailure) => void = () => {};
   readonly #options: LinkOptions;
-  readonly #client: zookeeper.Client;
-  readonly #manager: ConnectionManager;
-  readonly #pending = new Set<(error: StoreError) => void>();
-  #state: 'handshake' | 'open' | 'closing' | 'ended' = 'handshake';
-  #deadline: NodeJS.Timeout;
+  readonly #socket: Socket;
+  readonly #reader = new PacketReader(MAX_GRANT_BYTES);
+  readonly #pending = new Map<number, Pending>();
+  #state: 'greeting' | 'granted' | 'ended' = 'greeting';
+  #settleGrant!: (granted: boolean) => void;
+  #xid = 0;
+  #hungUp = false;
+  #silence: NodeJS.Timeout | undefined;
   #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(options: LinkOptions) {
     this.#options = options;
-    const { server, resume, handshakeTimeoutMs } = options;
-    // The library cannot parse an IPv6 address, so it gets its server from `findNextServer`.
-    this.#client = zookeeper.createClient('unused', {
-      sessionTimeout: Math.ceil(options.sessionTimeoutMs),
-      retries: 0,
-      ...(resume && { sessionId: resume.id, sessionPassword: resume.password }),
-    });
-    const manager = (this.#client as unknown as { connectionManager: ConnectionManager })
-      .connectionManager;
-    this.#manager = manager;
-    manager.findNextServer = (use) => use(server);
-    manager.xid = 1; // A throttling server is reported to stall on 0.
-    if (resume) manager.zxid = resume.zxid;
-
-    this.#client.once('connected', () => this.#opened());
-    this.#client.once('expired', () => this.#lose('the session has expired', true));
-    this.#client.once('authenticationFailed', () => this.#lose('it refused our credentials'));
-    this.#client.connect();
-    clearTimeout(manager.connectTimeoutHandler); // It covers the TCP connect only.
-    this.#deadline = this.#loseAfter(handshakeTimeoutMs);
-
-    manager.socket
-      .removeAllListeners('data')
-      .removeAllListeners('close')
+    this.ticket = options.resume;
+    this.granted = new Promise((resolve) => (this.#settleGrant = resolve));
+    this.#socket = openSocket(options.target, options.tls)
       .on('data', (chunk: Buffer) => this.#receive(chunk))
-      .on('error', (error) => this.#lose(errorText(error)))
-      .on('close', () => this.#lose('it closed the connection'));
-  }
-
-  get ticket(): SessionTicket {
-    const client = this.#client;
-    const zxid = Buffer.from(this.#manager.zxid);
-    return { id: client.getSessionId(), password: client.getSessionPassword(), zxid };
-  }
-
-  /** As granted by the server, once the link is open. */
-  get sessionTimeoutMs(): number {
-    return this.#client.getSessionTimeout();
+      .on('error', (error) => this.#socketEnded(error))
+      .on('close', () => this.#socketEnded());
+    // Not sooner: a session's password must reach no server whose certificate is unchecked.
+    this.#socket.once(options.tls ? 'secureConnect' : 'connect', () => {
+      this.#socket.write(connectPacket(options.resume, options.sessionTimeoutMs));
+    });
   }
 
   get localAddress(): string | undefined {
-    return this.#manager.socket.localAddress;
+    return this.#socket.localAddress;
+  }
+
+  /** The server took the connection, and ended it without granting or denying the session. */
+  get hungUp(): boolean {
+    return this.#hungUp;
   }
 
   /**
-   * Sends one request, and rejects with the library's exception if the server refuses it. Answers
-   * come in order, so the deadline on silence is a deadline for every request.
+   * Sends one request, and rejects with a `ServerError` if the server refuses it. Answers come in
+   * order, so the deadline on silence is a deadline for every request.
    */
-  request<T>(send: (client: zookeeper.Client, answer: Answer<T>) => void): Promise<T> {
+  request<Result>(request: Request<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      if (this.#state !== 'open') throw this.#noAnswer('the connection has ended');
+      if (this.#state !== 'granted') throw this.#noAnswer('the connection has ended');
       if (this.#pending.size >= MAX_PENDING) throw this.#noAnswer('too many requests are waiting');
-      const sentAt = performance.now();
-      send(this.#client, (error, value) => {
-        this.#pending.delete(reject);
-        this.confirmedAt = sentAt;
-        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- the library's own kind
-        if (error) reject(error);
-        else resolve(value);
-      });
-      this.#pending.add(reject);
+      const xid = request.xid ?? (this.#xid = nextXid(this.#xid));
+      const answer = (body: Buffer): void => resolve(request.read(body));
+      this.#pending.set(xid, { sentAt: performance.now(), answer, reject });
+      this.#socket.write(requestPacket(xid, request));
     });
   }
 
-  /** Asks the server to end the session, and waits at most `timeoutMs` for it to hang up. */
-  async closeSession(timeoutMs: number): Promise<void> {
-    if (this.#state !== 'open') return this.destroy();
-    this.#state = 'closing';
-    clearTimeout(this.#deadline);
-    this.#deadline = this.#loseAfter(timeoutMs);
-    this.#client.close();
-    await new Promise((resolve) => this.#manager.socket.once('close', resolve));
-  }
-
-  destroy(problem = 'the connection was closed'): void {
-    this.#state = 'ended';
-    clearTimeout(this.#deadline);
-    clearInterval(this.#heartbeat);
-    this.#manager.socket.destroy();
-    for (const reject of this.#pending) reject(this.#noAnswer(problem));
-    this.#pending.clear();
-  }
-
-  #opened(): void {
-    this.#state = 'open';
-    const { auth } = this.#options;
-    // Before any request: the server takes a connection's packets in order.
-    if (auth !== undefined) this.#client.addAuthInfo('digest', Buffer.from(auth));
+  /** From now on, sends heartbeats and ends the link when it goes silent. */
+  keepAlive(): void {
     // Two thirds, as in ZooKeeper's own client, leave a third to resume the session elsewhere.
-    clearTimeout(this.#deadline);
-    this.#deadline = this.#loseAfter((this.sessionTimeoutMs * 2) / 3);
-    // The library's own pings report no answer. A refusal is as good an answer as any.
+    const ms = (this.sessionTimeoutMs * 2) / 3;
+    this.#silence = setTimeout(() => this.end(noAnswerFor(ms)), ms);
+    // A refusal is as good an answer as any.
     this.#heartbeat = setInterval(() => {
-      this.request((client, answer) => client.exists('/', answer)).catch(() => {});
+      this.request(requests.exists('/', false)).catch(() => {});
     }, this.sessionTimeoutMs / 4);
-    // Not on the library's stack, where it has yet to finish the handshake.
-    queueMicrotask(() => this.#state === 'open' && this.#options.onOpen());
+  }
+
+  end(failure = new LinkFailure('the connection was closed')): void {
+    if (this.#state === 'ended') return;
+    this.#state = 'ended';
+    this.failure = failure;
+    clearTimeout(this.#silence);
+    clearInterval(this.#heartbeat);
+    this.#socket.destroy();
+    this.#settleGrant(false);
+    for (const pending of this.#pending.values()) pending.reject(this.#noAnswer(failure.message));
+    this.#pending.clear();
+    this.onEnd(failure);
+  }
+
+  #socketEnded(error?: NodeJS.ErrnoException): void {
+    if (this.#state === 'greeting') {
+      if (this.#options.tls) return this.end(explainTlsFailure(this.#socket, error));
+      this.#hungUp = error?.syscall !== 'connect';
+    }
+    this.end(new LinkFailure(error ? errorText(error) : 'it closed the connection'));
   }
 
   #receive(chunk: Buffer): void {
     if (this.#state === 'ended') return;
-    if (this.#state === 'open') this.#deadline.refresh();
-    // Well before the limit, since requests that are queued now get their numbers later.
-    if (this.#manager.xid > MAX_XID - 2 * MAX_PENDING) this.#manager.xid = 1;
+    this.#silence?.refresh();
     try {
-      this.#manager.onSocketData(chunk);
+      for (const packet of this.#reader.read(chunk)) {
+        if (this.#state === 'greeting') this.#onGrant(packet);
+        else if (this.#state === 'granted') this.#onReply(packet);
+      }
     } catch (error) {
-      // Such as an error code newer than the library, or a server that is not ZooKeeper.
-      this.#lose(`its answer was not understood (${errorText(error)})`);
+      // A TLS port may answer a plain greeting with an alert.
+      this.#hungUp = this.#state === 'greeting';
+      this.end(new LinkFailure(`its answer was not understood (${errorText(error)})`));
     }
   }
 
-  #loseAfter(ms: number): NodeJS.Timeout {
-    return setTimeout(() => this.#lose(`no answer for ${Math.round(ms)} ms`), ms);
+  #onGrant(packet: Buffer): void {
+    const { timeOut, sessionId, passwd } = readGrant(packet);
+    if (timeOut <= 0) return this.end(new SessionExpired('the session has expired'));
+    this.#state = 'granted';
+    this.#reader.maxBytes = MAX_REPLY_BYTES;
+    this.sessionTimeoutMs = timeOut;
+    this.ticket = { ...this.ticket, id: sessionId, password: passwd };
+    this.#settleGrant(true);
   }
 
-  #lose(problem: string, sessionExpired = false): void {
-    const expected = this.#state === 'closing' || this.#state === 'ended';
-    this.destroy(problem);
-    if (!expected) this.#options.onLost(problem, sessionExpired);
+  #onReply(packet: Buffer): void {
+    const { xid, zxid, err, body } = readReply(packet);
+    if (zxid.readBigInt64BE() > this.ticket.zxid.readBigInt64BE()) {
+      this.ticket = { ...this.ticket, zxid };
+    }
+    if (xid === EVENT_XID) {
+      const event = readEvent(body);
+      return event && this.#options.onEvent(event);
+    }
+    const pending = this.#pending.get(xid);
+    if (!pending) throw new Error(`it answered request ${xid}, which is not waiting`);
+    if (err === 0) pending.answer(body);
+    else pending.reject(new ServerError(err));
+    this.#pending.delete(xid);
+    if (err !== Code.THROTTLED) this.confirmedAt = pending.sentAt;
   }
 
   #noAnswer(problem: string): StoreError {
-    const server = formatHostPort(this.#options.server);
+    const server = formatHostPort(this.#options.target);
     return new StoreError('DISCONNECTED', `ZooKeeper at ${server} did not answer: ${problem}.`);
   }
+}
+
+export function noAnswerFor(ms: number): LinkFailure {
+  return new LinkFailure(`no answer for ${Math.round(ms)} ms`);
 }

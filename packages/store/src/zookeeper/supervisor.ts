@@ -1,68 +1,78 @@
 import type { Logger } from '#interface';
-import { Backoff, formatHostPort, type HostPort } from '#support';
+import { Backoff, errorText, formatHostPort, within } from '#support';
 import type { Ensemble } from './connect-string.js';
-import { Link, type SessionTicket } from './link.js';
+import { noAnswerFor, type Link } from './link.js';
+import { LinkFailure, SessionExpired } from './link-failure.js';
+import { openLink, type OpenLink } from './open-link.js';
+import { NEW_SESSION, requests, type SessionTicket, type WatchEvent } from './records.js';
+import type { Security } from './security.js';
+import { ServerRota } from './server-rota.js';
 
 /** Between rounds of all servers. The ceiling keeps recovery within 2 s of ZooKeeper's return. */
 const MIN_PAUSE_MS = 50;
 const MAX_PAUSE_MS = 1000;
 /** After it, the session is left to expire by itself. */
 const CLOSE_TIMEOUT_MS = 1000;
+const ABANDONED = new LinkFailure('the attempt was given up');
 
-export interface SupervisorOptions {
+export interface SupervisorOptions extends Security {
   readonly ensemble: Ensemble;
   readonly sessionTimeoutMs: number;
   readonly connectTimeoutMs: number;
-  readonly auth?: string | undefined;
   readonly logger: Logger;
   readonly random?: () => number;
 }
 
+export interface SupervisorListener {
+  /** The link, the session or the session's timeout may have changed. */
+  onChange(open: OpenLink | undefined, session: string | undefined): void;
+  onEvent(event: WatchEvent): void;
+}
+
 type Phase =
   | { readonly name: 'pausing'; readonly timer: NodeJS.Timeout }
-  | { readonly name: 'connecting' | 'connected'; readonly link: Link }
+  | { readonly name: 'connecting'; readonly attempt: AbortController }
+  | { readonly name: 'connected'; readonly open: OpenLink }
   | { readonly name: 'closed' };
 
 /** Keeps one link open: it goes round the servers, resumes the session, or begins a new one. */
 export class Supervisor {
+  /** As last granted, in ms. */
   sessionTimeoutMs: number;
   localAddress: string | undefined;
   readonly #options: SupervisorOptions;
-  readonly #onChange: (connected: boolean, session: string | undefined) => void;
+  readonly #listener: SupervisorListener;
   readonly #backoff: Backoff;
+  readonly #rota: ServerRota;
   /** The last failure at each server since we were connected. */
-  readonly #problems = new Map<string, string>();
+  readonly #failures = new Map<string, LinkFailure>();
   #phase: Phase = { name: 'closed' };
   #ticket: SessionTicket | undefined;
   #expiry: NodeJS.Timeout | undefined;
-  #nextServer: number;
-  #failures = 0;
-  #connectedAt = 0;
+  #failedInRound = 0;
+  #connectedAt: number | undefined;
   #outage: 'none' | 'logged' = 'none';
 
-  constructor(
-    options: SupervisorOptions,
-    onChange: (connected: boolean, session: string | undefined) => void,
-  ) {
+  constructor(options: SupervisorOptions, listener: SupervisorListener) {
     const { random = Math.random, ensemble } = options;
     this.#options = options;
-    this.#onChange = onChange;
+    this.#listener = listener;
     this.#backoff = new Backoff(MIN_PAUSE_MS, MAX_PAUSE_MS, random);
-    this.#nextServer = Math.floor(random() * ensemble.servers.length);
+    this.#rota = new ServerRota(ensemble.servers, random);
     this.sessionTimeoutMs = options.sessionTimeoutMs;
-    this.#connect();
-  }
-
-  get link(): Link | undefined {
-    return this.#phase.name === 'connected' ? this.#phase.link : undefined;
+    void this.#connect();
   }
 
   get problem(): string | undefined {
     const several = this.#options.ensemble.servers.length > 1;
-    const problems = [...this.#problems].map(([server, problem]) =>
-      several && !problem.includes(server) ? `${server}: ${problem}` : problem,
+    const problems = [...this.#failures].map(([server, { message }]) =>
+      several && !message.includes(server) ? `${server}: ${message}` : message,
     );
     return problems.join('; ') || undefined;
+  }
+
+  get remedy(): string | undefined {
+    return [...this.#failures.values()].find(({ remedy }) => remedy !== undefined)?.remedy;
   }
 
   async close(): Promise<void> {
@@ -70,74 +80,126 @@ export class Supervisor {
     this.#phase = { name: 'closed' };
     clearTimeout(this.#expiry);
     if (phase.name === 'pausing') clearTimeout(phase.timer);
-    else if (phase.name !== 'closed') await phase.link.closeSession(CLOSE_TIMEOUT_MS);
+    if (phase.name === 'connecting') phase.attempt.abort(ABANDONED);
+    if (phase.name !== 'connected') return;
+    const { link } = phase.open;
+    await within(CLOSE_TIMEOUT_MS, link.request(requests.closeSession())).catch(() => {});
+    link.end();
   }
 
-  #connect(): void {
-    const { ensemble, sessionTimeoutMs, connectTimeoutMs, auth } = this.#options;
-    const { servers } = ensemble;
-    const server = servers[this.#nextServer++ % servers.length]!;
-    const link: Link = new Link({
-      server,
-      auth,
-      sessionTimeoutMs,
-      // Silent servers must leave time to try the others, within either timeout.
-      handshakeTimeoutMs: Math.min(this.sessionTimeoutMs, connectTimeoutMs) / servers.length,
-      resume: this.#ticket,
-      onOpen: () => this.#opened(link, server),
-      onLost: (problem, expired) => this.#lost(link, server, problem, expired),
-    });
-    this.#phase = { name: 'connecting', link };
+  async #connect(): Promise<void> {
+    const attempt = new AbortController();
+    const { signal } = attempt;
+    const phase = (this.#phase = { name: 'connecting', attempt });
+    let deadline = this.#abortLater(attempt);
+    try {
+      const target = await this.#rota.next(signal);
+      // Only now is it known how many addresses share the time.
+      clearTimeout(deadline);
+      deadline = this.#abortLater(attempt);
+      const open = await openLink({
+        ...this.#options,
+        target,
+        signal,
+        resume: this.#ticket ?? NEW_SESSION,
+        suspectTls: this.#connectedAt === undefined,
+        onGrant: (link) => this.#granted(link),
+        onEvent: (event) => this.#listener.onEvent(event),
+      });
+      if (open.link.failure) throw open.link.failure;
+      this.#opened(open);
+    } catch (error) {
+      if (this.#phase !== phase) return;
+      this.#lost(error instanceof LinkFailure ? error : new LinkFailure(errorText(error)));
+    } finally {
+      clearTimeout(deadline);
+    }
   }
 
-  #opened(link: Link, server: HostPort): void {
+  /** A silent address must leave time to try the others, or itself again, within either timeout. */
+  #abortLater(attempt: AbortController): NodeJS.Timeout {
+    const { size } = this.#rota;
+    const { connectTimeoutMs } = this.#options;
+    const ms = Math.min(this.sessionTimeoutMs / size, connectTimeoutMs / Math.max(2, size));
+    return setTimeout(() => attempt.abort(noAnswerFor(ms)), ms);
+  }
+
+  #granted(link: Link): void {
+    const shortened = link.sessionTimeoutMs < this.sessionTimeoutMs;
+    this.sessionTimeoutMs = link.sessionTimeoutMs;
+    if (this.#ticket && shortened) this.#presumeExpiry(link);
+    this.#report();
+  }
+
+  #opened(open: OpenLink): void {
+    const { link } = open;
     if (this.#outage === 'logged') {
       const session = this.#ticket ? 'the same' : 'a new';
       this.#options.logger.info(
-        `Connected to ZooKeeper at ${formatHostPort(server)}, in ${session} session.`,
+        `Connected to ZooKeeper at ${formatHostPort(this.#rota.server)}, in ${session} session.`,
       );
     }
     clearTimeout(this.#expiry);
-    this.#phase = { name: 'connected', link };
+    const phase = (this.#phase = { name: 'connected', open });
+    link.onEnd = (failure) => this.#phase === phase && this.#lost(failure, link);
+    link.keepAlive();
     this.#ticket = link.ticket;
     this.#outage = 'none';
-    this.#failures = 0;
-    this.#problems.clear();
-    this.sessionTimeoutMs = link.sessionTimeoutMs;
+    this.#failedInRound = 0;
+    this.#failures.clear();
     this.localAddress = link.localAddress;
     this.#connectedAt = performance.now();
     this.#report();
   }
 
-  #lost(link: Link, server: HostPort, problem: string, expired: boolean): void {
-    const wasConnected = this.#phase.name === 'connected';
-    const roundFailed =
-      !wasConnected && ++this.#failures % this.#options.ensemble.servers.length === 0;
-    this.#problems.set(formatHostPort(server), problem);
+  /** `link` is the one that was open. Without it, an attempt has failed. */
+  #lost(failure: LinkFailure, link?: Link): void {
+    const roundFailed = !link && ++this.#failedInRound >= this.#rota.size;
+    if (roundFailed) this.#failedInRound = 0;
+    this.#record(failure);
 
-    if (wasConnected) {
+    let expired = failure instanceof SessionExpired;
+    if (link) {
       // A server that accepts us and hangs up at once is backed off from like any other.
-      if (performance.now() - this.#connectedAt > MAX_PAUSE_MS) this.#backoff.reset();
+      if (performance.now() - this.#connectedAt! > MAX_PAUSE_MS) this.#backoff.reset();
       this.#ticket = link.ticket;
-      // Only a server can say that the session has expired, and none may be there to say it.
-      const leftMs = link.confirmedAt + this.sessionTimeoutMs - performance.now();
-      if (leftMs > 0) this.#expiry = setTimeout(() => this.#giveUpSession(), leftMs);
-      else expired = true;
+      expired = this.#presumeExpiry(link) <= 0;
     }
-    if (this.#outage === 'none' && (wasConnected || roundFailed)) {
+    if (this.#outage === 'none' && (link || roundFailed)) {
       this.#outage = 'logged';
-      const what = wasConnected ? 'Lost the connection to' : 'Cannot reach';
+      const what = link ? 'Lost the connection to' : 'Cannot reach';
       const { logger, ensemble } = this.#options;
-      logger.warn(`${what} ZooKeeper at ${ensemble.address} (${this.problem}). Trying again.`);
+      const next = [this.remedy, 'Trying again.'].filter(Boolean).join(' ');
+      logger.warn(`${what} ZooKeeper at ${ensemble.address} (${this.problem}). ${next}`);
     }
 
-    this.#pause(wasConnected || roundFailed ? this.#backoff.next() : 0);
+    this.#pause(link || roundFailed ? this.#backoff.next() : 0);
     if (expired) this.#giveUpSession();
     else this.#report();
   }
 
+  /** A cause that can be acted on outranks a timeout, or another address that is merely down. */
+  #record(failure: LinkFailure): void {
+    const server = formatHostPort(this.#rota.server);
+    const known = this.#failures.get(server);
+    if (failure.remedy !== undefined || known?.remedy === undefined) {
+      this.#failures.set(server, failure);
+    }
+  }
+
+  /**
+   * Only a server can say that the session has expired, and none may be there to say it. Gives the
+   * time that the session has left, in ms.
+   */
+  #presumeExpiry(link: Link): number {
+    const leftMs = link.confirmedAt + link.sessionTimeoutMs - performance.now();
+    clearTimeout(this.#expiry);
+    this.#expiry = setTimeout(() => this.#giveUpSession(), Math.max(0, leftMs));
+    return leftMs;
+  }
+
   #pause(ms: number): void {
-    this.#phase = { name: 'pausing', timer: setTimeout(() => this.#connect(), ms) };
+    this.#phase = { name: 'pausing', timer: setTimeout(() => void this.#connect(), ms) };
   }
 
   /** Also the way out when ZooKeeper comes back empty, and turns our ticket away without a word. */
@@ -145,7 +207,7 @@ export class Supervisor {
     clearTimeout(this.#expiry);
     this.#ticket = undefined;
     if (this.#phase.name === 'connecting') {
-      this.#phase.link.destroy();
+      this.#phase.attempt.abort(ABANDONED);
       this.#pause(0);
     }
     const { logger, ensemble } = this.#options;
@@ -154,6 +216,8 @@ export class Supervisor {
   }
 
   #report(): void {
-    this.#onChange(this.#phase.name === 'connected', this.#ticket?.id.toString('hex'));
+    const phase = this.#phase;
+    const open = phase.name === 'connected' ? phase.open : undefined;
+    this.#listener.onChange(open, this.#ticket?.id.toString('hex'));
   }
 }

@@ -1,43 +1,26 @@
-import zookeeper from 'node-zookeeper-client';
-import { errorText } from '#support';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Backoff } from '#support';
 import { parentPath, ROOT_PATH } from '../tree/paths.js';
-import { BaseStore, type WatchKind } from '../tree/base-store.js';
+import { BaseStore } from '../tree/base-store.js';
 import { checkData, refusal } from '../tree/limits.js';
-import {
-  isStoreError,
-  StoreError,
-  type CreateOptions,
-  type Store,
-  type StoreNode,
-} from '../tree/store.js';
-import type { Answer } from './link.js';
+import { isStoreError, type CreateOptions, type Store, type StoreNode } from '../tree/store.js';
+import { FollowedFolders } from './followed-folders.js';
+import type { Link } from './link.js';
+import type { OpenLink } from './open-link.js';
+import { requests, type AclEntry, type Request, type Stat, type WatchEvent } from './records.js';
+import { aclOf, OPEN_ACL } from './security.js';
+import { Code, explainCode, ServerError } from './server-error.js';
 import { Supervisor, type SupervisorOptions } from './supervisor.js';
 
 /** A burst of joins costs one listing in this time, and a single join is still seen at once. */
 const LISTING_SPACING_MS = 40;
+/** The pauses before a throttled request is sent again. */
+const MIN_THROTTLED_MS = 20;
+const MAX_THROTTLED_MS = 1000;
 const ANY_VERSION = -1;
-
-const { CreateMode, Exception } = zookeeper;
-const { OPEN_ACL_UNSAFE, CREATOR_ALL_ACL, READ_ACL_UNSAFE } = zookeeper.ACL as unknown as Record<
-  'OPEN_ACL_UNSAFE' | 'CREATOR_ALL_ACL' | 'READ_ACL_UNSAFE',
-  zookeeper.ACL[]
->;
-
-const REFUSAL_CODES = new Map<number, Parameters<typeof refusal>[0]>([
-  [Exception.NO_NODE, 'NO_NODE'],
-  [Exception.NODE_EXISTS, 'NODE_EXISTS'],
-  [Exception.NOT_EMPTY, 'NOT_EMPTY'],
-  [Exception.BAD_VERSION, 'BAD_VERSION'],
-  [Exception.NO_CHILDREN_FOR_EPHEMERALS, 'INVALID'],
-  [Exception.BAD_ARGUMENTS, 'INVALID'],
-]);
-
-/** The library's typings call the 64-bit fields numbers; they are 8-byte buffers. */
-interface Stat {
-  readonly version: number;
-  readonly czxid: Buffer;
-  readonly ephemeralOwner: Buffer;
-}
+/** The bits of a new node's mode. */
+const EPHEMERAL = 1;
+const SEQUENTIAL = 2;
 
 function toNode(data: Buffer | undefined, stat: Stat): StoreNode {
   return {
@@ -57,18 +40,19 @@ function undefinedIfMissing(error: unknown): undefined {
 export class ZooKeeperStore extends BaseStore implements Store {
   readonly #options: SupervisorOptions;
   readonly #supervisor: Supervisor;
-  /** Added here, not by the library, so that a missing chroot is made like any other parent. */
+  /** A missing chroot is made like any other parent. */
   readonly #chroot: string;
-  /** One function for each kind, because the library keeps every distinct one until it fires. */
-  readonly #watchers = { node: this.#watcher('node'), children: this.#watcher('children') };
+  /** Present while connected. */
+  #current: { readonly link: Link; readonly folders: FollowedFolders } | undefined;
 
   constructor(options: SupervisorOptions) {
     super(options.ensemble.address, LISTING_SPACING_MS, options.logger);
     this.#options = options;
     this.#chroot = options.ensemble.chroot;
-    this.#supervisor = new Supervisor(options, (connected, session) =>
-      this.setState(connected ? 'connected' : 'disconnected', session),
-    );
+    this.#supervisor = new Supervisor(options, {
+      onChange: (open, session) => this.#onChange(open, session),
+      onEvent: (event) => this.#onEvent(event),
+    });
   }
 
   get sessionTimeoutMs(): number {
@@ -83,144 +67,155 @@ export class ZooKeeperStore extends BaseStore implements Store {
     return this.#supervisor.problem;
   }
 
+  get remedy(): string | undefined {
+    return this.#supervisor.remedy;
+  }
+
   async create(path: string, data: Buffer, options: CreateOptions = {}): Promise<string> {
     const full = this.#locate(path);
     checkData(path, data);
     const { ephemeral, sequential, secret } = options;
-    const mode =
-      (ephemeral ? CreateMode.EPHEMERAL : 0) | (sequential ? CreateMode.PERSISTENT_SEQUENTIAL : 0);
-    const made = await this.#createWithParents(full, data, this.#acl(secret), mode);
-    return made.slice(this.#chroot.length) || '/';
+    const mode = (ephemeral ? EPHEMERAL : 0) | (sequential ? SEQUENTIAL : 0);
+    return this.#inside(
+      await this.#createWithParents(full, data, aclOf(this.#options, secret), mode),
+    );
   }
 
   async set(path: string, data: Buffer, version = ANY_VERSION): Promise<number> {
     const full = this.#locate(path);
     checkData(path, data);
-    const stat = await this.#request<zookeeper.Stat>(full, (client, answer) =>
-      client.setData(full, data, version, answer),
-    );
-    return stat.version;
+    return (await this.#request(full, () => requests.setData(full, data, version))).version;
   }
 
   async delete(path: string, version = ANY_VERSION): Promise<void> {
     const full = this.#locate(path);
     if (path === '/') throw refusal('INVALID', path);
-    await this.#request<void>(full, (client, answer) => client.remove(full, version, answer));
+    await this.#request(full, () => requests.delete(full, version));
   }
 
   async close(): Promise<void> {
     const closed = this.#supervisor.close();
+    this.#current = undefined;
     this.setState('closed', undefined);
     await closed;
   }
 
   protected async readNode(path: string, watch: boolean): Promise<StoreNode | undefined> {
     const full = this.#locate(path);
-    const [data, stat] = await this.#request<[Buffer | undefined, unknown]>(
-      full,
-      (client, answer) =>
-        client.getData(full, this.#watcherIf(watch, 'node'), (error, ...read) =>
-          answer(error, read),
-        ),
-    ).catch((error: unknown) => undefinedIfMissing(error) ?? []);
-    return stat === undefined ? undefined : toNode(data, stat as Stat);
+    const read = await this.#request(full, () =>
+      requests.getData(full, watch && this.#needsDataWatch(full)),
+    ).catch(undefinedIfMissing);
+    return read && toNode(read.data, read.stat);
   }
 
   protected async readChildren(path: string, watch: boolean): Promise<string[] | undefined> {
     const full = this.#locate(path);
-    return this.#request<string[]>(full, (client, answer) =>
-      client.getChildren(full, this.#watcherIf(watch, 'children'), answer),
-    ).catch(undefinedIfMissing);
+    return this.#request(full, () => requests.getChildren(full, watch)).catch(undefinedIfMissing);
   }
 
-  protected async awaitCreation(path: string, kind: WatchKind): Promise<boolean> {
+  protected override async readFolder(path: string): Promise<string[] | undefined> {
     const full = this.#locate(path);
-    const stat = await this.#request<zookeeper.Stat | null>(full, (client, answer) =>
-      client.exists(full, this.#watchers[kind], answer),
-    );
-    return stat !== null;
+    return (await this.#current!.folders.names(full)) ?? this.readChildren(path, true);
   }
 
-  #watcher(kind: WatchKind): (event: zookeeper.Event) => void {
-    return (event) => this.fire(kind, event.getPath().slice(this.#chroot.length) || '/');
+  protected override releaseFolder(path: string): void {
+    this.#current?.folders.release(this.#outside(path));
   }
 
-  /** The library takes `undefined` for no watcher, though its typings do not say so. */
-  #watcherIf(watch: boolean, kind: WatchKind): (event: zookeeper.Event) => void {
-    return (watch ? this.#watchers[kind] : undefined)!;
+  protected async awaitCreation(path: string): Promise<boolean> {
+    const full = this.#locate(path);
+    const exists = this.#request(full, () => requests.exists(full, this.#needsDataWatch(full)));
+    return (await exists.catch(undefinedIfMissing)) ?? false;
+  }
+
+  /** A recursive watch reports on its own node too, and before 3.9 another watch would end it. */
+  #needsDataWatch(full: string): boolean {
+    return !this.#current?.folders.has(full);
+  }
+
+  #onChange(open: OpenLink | undefined, session: string | undefined): void {
+    this.#current = open && {
+      link: open.link,
+      folders: new FollowedFolders(open, {
+        list: (full) => this.readChildren(this.#inside(full), false),
+        onWatchesReplaced: (full) => {
+          this.fire('node', this.#inside(full));
+          this.fire('children', this.#inside(full));
+        },
+      }),
+    };
+    this.setState(open ? 'connected' : 'disconnected', session);
+  }
+
+  #onEvent(event: WatchEvent): void {
+    const path = this.#inside(event.path);
+    if (event.type !== 'children') this.fire('node', path);
+    if (event.type !== 'data') this.fire('children', path);
+    const folder = this.#current?.folders.apply(event);
+    if (folder !== undefined) this.fire('children', this.#inside(folder));
   }
 
   /** The path as ZooKeeper has it, if an operation on it can be tried now. */
   #locate(path: string): string {
     this.admit(path);
+    return this.#outside(path);
+  }
+
+  #outside(path: string): string {
     return path === '/' ? this.#chroot || '/' : this.#chroot + path;
   }
 
-  #acl(secret = false): zookeeper.ACL[] {
-    if (this.#options.auth === undefined) return OPEN_ACL_UNSAFE;
-    return secret ? CREATOR_ALL_ACL : [...CREATOR_ALL_ACL, ...READ_ACL_UNSAFE];
+  #inside(full: string): string {
+    return full.slice(this.#chroot.length) || '/';
   }
 
   /**
    * A folder's ACL says who may add and remove its children. Ours are closed to strangers, but a
    * chroot or another stack's folder must stay open to the programs that share it.
    */
-  #folderAcl(full: string): zookeeper.ACL[] {
-    return `${full}/`.startsWith(`${this.#chroot}${ROOT_PATH}/`) ? this.#acl() : OPEN_ACL_UNSAFE;
+  #folderAcl(full: string): readonly AclEntry[] {
+    return `${full}/`.startsWith(`${this.#chroot}${ROOT_PATH}/`) ? aclOf(this.#options) : OPEN_ACL;
   }
 
   /** Works upwards, so it needs no right to create in ancestors that already exist. */
   async #createWithParents(
     full: string,
     data: Buffer,
-    acl: zookeeper.ACL[],
+    acl: readonly AclEntry[],
     mode: number,
   ): Promise<string> {
     const create = (): Promise<string> =>
-      this.#request(full, (client, answer) => client.create(full, data, acl, mode, answer));
+      this.#request(full, () => requests.create(full, data, acl, mode));
     const made = await create().catch(undefinedIfMissing);
     if (made !== undefined) return made;
     const folder = parentPath(full);
     try {
-      const folderAcl = this.#folderAcl(folder);
-      await this.#createWithParents(folder, Buffer.alloc(0), folderAcl, CreateMode.PERSISTENT);
+      await this.#createWithParents(folder, Buffer.alloc(0), this.#folderAcl(folder), 0);
     } catch (error) {
       if (!isStoreError(error, 'NODE_EXISTS')) throw error;
     }
     return create();
   }
 
-  async #request<T>(
-    full: string,
-    send: (client: zookeeper.Client, answer: Answer<T>) => void,
-  ): Promise<T> {
+  /**
+   * A throttled request was not carried out, so it is sent again, for at most a session timeout.
+   * That is only over the same link, or an ephemeral node could land in another session.
+   */
+  async #request<Result>(full: string, build: () => Request<Result>): Promise<Result> {
     this.admit('/');
-    try {
-      return await this.#supervisor.link!.request(send);
-    } catch (error) {
-      throw error instanceof StoreError ? error : this.#explain(error, full);
+    const { link } = this.#current!;
+    const giveUpAt = performance.now() + link.sessionTimeoutMs;
+    const backoff = new Backoff(MIN_THROTTLED_MS, MAX_THROTTLED_MS);
+    for (;;) {
+      try {
+        return await link.request(build());
+      } catch (error) {
+        if (!(error instanceof ServerError)) throw error;
+        if (error.code !== Code.THROTTLED || performance.now() > giveUpAt) {
+          throw explainCode(error.code, full, this.#options.ensemble.address, this.#options);
+        }
+      }
+      await sleep(backoff.next());
     }
-  }
-
-  #explain(error: unknown, full: string): StoreError {
-    const { code } = error as zookeeper.Exception;
-    const known = REFUSAL_CODES.get(code);
-    if (known) return refusal(known, full);
-    const { auth, ensemble } = this.#options;
-    if (code === Exception.NO_AUTH) {
-      const advice =
-        auth === undefined
-          ? 'Pass auth: "user:password" to connectRegistry; bootstrap, loadSettings and the command line read THRIFTKEEPER_AUTH.'
-          : `Check the user "${auth.split(':', 1)[0]}" and its password: a wrong one still connects.`;
-      return new StoreError(
-        'NO_AUTH',
-        `ZooKeeper at ${ensemble.address} denies access to ${full}. ${advice}`,
-      );
-    }
-    return new StoreError(
-      'DISCONNECTED',
-      `ZooKeeper at ${ensemble.address} failed on ${full}: ${errorText(error)}`,
-      { cause: error },
-    );
   }
 }

@@ -1,0 +1,25 @@
+/** The one part of node-zookeeper-client that we use: ZooKeeper's records. */
+declare module 'node-zookeeper-client/lib/jute/index.js' {
+  interface JuteRecord {
+    byteLength(): number;
+    /** Both give the number of bytes that they covered. */
+    serialize(buffer: Buffer, offset: number): number;
+    deserialize(buffer: Buffer, offset: number): number;
+  }
+  /** A record takes its fields in the order of ZooKeeper's `zookeeper.jute`. */
+  type Records<Name extends string> = Record<Name, new (...fields: unknown[]) => JuteRecord>;
+
+  const jute: {
+    readonly data: Records<'ACL' | 'Id'>;
+    readonly protocol: Records<
+      | 'AuthPacket'
+      | 'CheckVersionRequest'
+      | `${'Connect' | 'Create' | 'Exists' | 'GetChildren2' | 'GetData' | 'SetData'}${'Request' | 'Response'}`
+      | 'DeleteRequest'
+      | 'ReplyHeader'
+      | 'RequestHeader'
+      | 'WatcherEvent'
+    >;
+  };
+  export default jute;
+}
