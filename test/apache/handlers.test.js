@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import Bluebird from 'bluebird';
+import Q from 'q';
 import thrift from 'thrift';
 import { apacheService, withContext } from 'thriftkeeper/apache';
 import { withOptions } from 'thriftkeeper/client';
@@ -26,6 +28,20 @@ function describeHandlers(compiler, generator) {
         .then((item) => done(undefined, item), done),
     'a callback, from an async function': (answer) => async (id, who, done) =>
       done(null, answer(id, who)),
+    ...Object.fromEntries(
+      Object.entries({ Q, Bluebird }).flatMap(([name, library]) => [
+        [`a promise of ${name}`, (answer) => (id, who) => library.try(() => answer(id, who))],
+        [
+          `a callback, or a rejected promise of ${name}`,
+          (answer) => (id, who, done) =>
+            library.try(() => answer(id, who)).then((item) => done(null, item)),
+        ],
+      ]),
+    ),
+    'a callback, beside a query that must not run again': (answer) => (id, who, done) => {
+      setImmediate(done, null, answer(id, who));
+      return { then: (_, reject) => reject(new Error('ran again')) };
+    },
     'a callback, through a wrapper':
       (answer) =>
       (...args) =>

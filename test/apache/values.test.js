@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import thrift from 'thrift';
-import { apacheService } from 'thriftkeeper/apache';
+import { apacheService, structKey, structOfKey } from 'thriftkeeper/apache';
 import { loadIdl } from 'thriftkeeper/codegen';
 import { fromRoot, tempDir } from '../kit/index.js';
 import { COMPILERS, connect, generate, IDL, serve } from './generated.js';
@@ -132,7 +132,7 @@ function describeValues(compiler, generator, protocol) {
       [{ nested: { '': [] } }, /nested\.keys\[0\]: expected an i32/],
       [{ nested: { 3: [{ k: 'no' }] } }, /nested\['3'\]\[0\]\['k'\]: expected a boolean/],
       [{ byName: { a: {} } }, /Required field id is unset/],
-      [{ byItem: { a: 1 } }, /values\.byItem: .* cannot have a struct as a key/],
+      [{ byItem: { a: 1 } }, /values\.byItem.*: expected a key from structKey/],
       [{ tree: loop }, /swap/],
       [new Map(), /swap: expected a value of the generated code/],
     ]) {
@@ -142,13 +142,31 @@ function describeValues(compiler, generator, protocol) {
     assert.deepEqual(got, [{}]);
   });
 
-  it('refuses keys that a plain object would merge', async () => {
+  it('reads and writes every entry of a map with structs for keys', async () => {
+    const { toString } = Object.prototype;
+    const byItem = map([{ id: 1 }, 10], [{ id: 1, name: '' }, 20], [{ id: 2, name: '"é"' }, 30]);
+    const got = [];
+    const server = await serve(Shop, { swap: (values) => (got.push(values), values) });
+    const client = await connect(native.Shop, server, { protocol });
+    assert.deepEqual((await client.swap({ byItem })).byItem, byItem);
+    assert.equal(got[0].byItem[structKey(new types.Item({ id: 1, name: '' }))], 20);
+    assert.deepEqual(
+      Object.keys(got[0].byItem).map((key) => structOfKey(types.Item, key)),
+      [...byItem.keys()].map((item) => new types.Item(item)),
+    );
+    assert.deepEqual([Object.prototype.toString, ''.write], [toString, undefined]);
+  });
+
+  it('makes a key of a struct with any kind of field', () => {
+    const values = apacheValues(types);
+    values.byItem = { [structKey(new types.Item({ id: 5 }))]: 1 };
+    assert.deepEqual(structOfKey(types.Values, structKey(values)), values);
+    assert.throws(() => structKey({ id: 5 }), /expected an instance of a generated struct/);
+  });
+
+  it('refuses containers as keys, which a plain object would merge', async () => {
     const { client, got } = await link(native.Shop, Shop);
     const refused = (message) => ({ code: 'INVALID_DATA', executed: 'no', message });
-    await assert.rejects(
-      client.swap({ byItem: map([{ id: 1 }, 1]) }),
-      refused(/#18: .*a struct as/),
-    );
     await assert.rejects(client.swap({ byList: map([[1], 1]) }), refused(/#19: .*a list as/));
     assert.deepEqual(got, []);
   });

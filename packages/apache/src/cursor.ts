@@ -28,7 +28,7 @@ export class Level {
   }
 }
 
-const COMPOUND: readonly number[] = [WireType.struct, WireType.list, WireType.set, WireType.map];
+const CONTAINERS: readonly number[] = [WireType.list, WireType.set, WireType.map];
 
 function stepOf(level: Level, index: number): string {
   if (level.kind === WireType.struct) {
@@ -97,7 +97,7 @@ export abstract class Cursor {
 
   /** Generated code makes a key into text, which would merge all such keys into one. */
   protected checkKeyType(type: number): void {
-    if (!COMPOUND.includes(type)) return;
+    if (!CONTAINERS.includes(type)) return;
     throw invalid(
       `Apache's generated code keeps a map in a plain object, which cannot have a ` +
         `${wireTypeName(type)} as a key. The code from "thriftkeeper gen" can`,

@@ -1,8 +1,8 @@
 import {
+  absentResult,
   invalid,
   MessageType,
   mismatch,
-  missingResult,
   Thrown,
   unknownException,
   WireError,
@@ -88,11 +88,14 @@ export class GeneratedCodec implements MethodCodec {
       return args;
     } catch (error) {
       throw standIns.input.failure(this.#method.name, error);
+    } finally {
+      standIns.input.end();
     }
   }
 
-  writeResult(w: Writer, value: unknown): void {
+  writeResult(w: Writer, value: unknown, nullable?: boolean): void {
     const { lastFieldType } = this.#write(w, respond, value);
+    if (nullable && (value === null || value === undefined)) return;
     if (this.#resultPath !== undefined) checkResult(lastFieldType, value, this.#resultPath);
   }
 
@@ -104,7 +107,7 @@ export class GeneratedCodec implements MethodCodec {
     return declared;
   }
 
-  readResult(r: Reader): unknown {
+  readResult(r: Reader, nullable?: boolean): unknown {
     const standIns = this.#reading;
     const { input } = standIns;
     try {
@@ -113,11 +116,14 @@ export class GeneratedCodec implements MethodCodec {
       const error = outcome[0];
       if (error === null) {
         // A void method that failed with an exception from a newer IDL must not pass for a success.
-        if (this.#resultPath !== undefined || input.skipped === 0) return outcome[1];
+        if (this.#resultPath !== undefined || !input.skipped) return outcome[1];
       } else if (typeof error === 'object') return new Thrown(error);
-      throw input.skipped === 0 ? missingResult() : unknownException(input.skipped);
+      if (input.skipped) throw unknownException(input.skipped);
+      return absentResult(input.skipped === 0, nullable);
     } catch (error) {
       throw input.failure(this.#method.name, error);
+    } finally {
+      input.end();
     }
   }
 

@@ -1,4 +1,5 @@
 /** Runs handlers that were written for Apache's library, by its rule for telling their style. */
+import { isPromise } from 'node:util/types';
 import type { Context } from '#interface';
 import type { GeneratedMethod } from './generated-methods.js';
 import type { Callback } from './service-types.js';
@@ -29,6 +30,15 @@ function returning(handler: Handler, arity: number): Handler {
   return (...args) => handler(...args.slice(0, arity));
 }
 
+/**
+ * A promise of JavaScript, Q or Bluebird. Any other object with a `then` is left alone: for a
+ * query builder, calling it would run the query again.
+ */
+function isRunningPromise(value: unknown): value is PromiseLike<unknown> {
+  const { then, isPending } = Object(value) as Record<string, unknown>;
+  return isPromise(value) || (typeof then === 'function' && typeof isPending === 'function');
+}
+
 function callingBack(handler: Handler, label: string, arity: number): Handler {
   let warned = false;
   // The call may hang, and nothing else would say why. It is not failed: the value may be a
@@ -53,7 +63,7 @@ function callingBack(handler: Handler, label: string, arity: number): Handler {
         else reject(error);
       };
       const returned = handler(...args);
-      if (returned instanceof Promise) {
+      if (isRunningPromise(returned)) {
         returned.then((value) => value === undefined || answered || warn(), reject);
       } else if (returned !== undefined && !answered && handler.length < arity) warn();
     });

@@ -1,6 +1,7 @@
 import { Reader, tooDeep, WireType, type Protocol } from '#wire';
 import { DISGUISED_PROTO } from './awkward-keys.js';
 import { Cursor, type Level } from './cursor.js';
+import { KeyNaming } from './key-text.js';
 import { toInt64 } from './int64.js';
 
 const { bool, i8, i16, i32, i64, double, string, struct, list, set, map } = WireType;
@@ -9,8 +10,10 @@ const { bool, i8, i16, i32, i64, double, string, struct, list, set, map } = Wire
 export class Input extends Cursor {
   /** Whether the value that was read holds a disguised key. */
   disguised = false;
-  /** The id of the last field that the message's own struct did not know, or 0. */
-  skipped = 0;
+  /** The id of the last field that the message's own struct did not know. */
+  skipped: number | undefined = undefined;
+  /** Set while the message has had a map with structs for keys. */
+  #keys: KeyNaming | undefined = undefined;
   readonly #protocol: Protocol;
   #r = new Reader();
   /** Generated code takes what it needs from a header at once, so one object serves for all. */
@@ -24,9 +27,16 @@ export class Input extends Cursor {
   begin(r: Reader): this {
     this.#r = r;
     this.disguised = false;
-    this.skipped = 0;
+    this.skipped = undefined;
     this.rewind();
     return this;
+  }
+
+  /** Must follow each `begin`, also after a failure. */
+  end(): void {
+    const keys = this.#keys;
+    this.#keys = undefined;
+    keys?.end();
   }
 
   readMessageEnd(): void {}
@@ -36,6 +46,7 @@ export class Input extends Cursor {
   }
 
   readStructEnd(): void {
+    if (this.level.depth === 1) this.#keys?.checkAllNamed();
     this.leave();
   }
 
@@ -81,6 +92,7 @@ export class Input extends Cursor {
     level.keyType = this.#r.keyType;
     level.elementType = this.#r.elementType;
     if (size > 0) this.checkKeyType(level.keyType);
+    if (size > 0 && level.keyType === struct) (this.#keys ??= new KeyNaming()).expect(size);
     return this.#header;
   }
 

@@ -2,6 +2,7 @@ import { invalid, mismatch, tooDeepToWrite, WireType, Writer, type Protocol } fr
 import { undisguised } from './awkward-keys.js';
 import { Cursor, type Level } from './cursor.js';
 import { fromInt64 } from './int64.js';
+import { makeKeysWritable } from './key-text.js';
 
 const { bool, i8, i16, i32, i64, double, string, struct, list, set, map } = WireType;
 
@@ -34,6 +35,7 @@ export class Output extends Cursor {
   #w = NO_WRITER;
   /** A bool's field header waits for its value, and needs the id of the field before. */
   #idBeforeBool = 0;
+  #lockKeys: (() => void) | undefined = undefined;
 
   constructor(protocol: Protocol) {
     super();
@@ -51,6 +53,8 @@ export class Output extends Cursor {
   /** Lets go of the writer, whose connection may end long before the next message. */
   end(): void {
     this.#w = NO_WRITER;
+    this.#lockKeys?.();
+    this.#lockKeys = undefined;
   }
 
   writeMessageBegin(_name: string, type: number): void {
@@ -113,6 +117,7 @@ export class Output extends Cursor {
     level.elementType = valueType;
     if (keyType === string) this.wroteTextKeys = true;
     else if (count > 0) this.checkKeyType(keyType);
+    if (count > 0 && keyType === struct) this.#lockKeys ??= makeKeysWritable();
     this.#protocol.writeMapBegin(this.#w, keyType, valueType, count);
   }
 

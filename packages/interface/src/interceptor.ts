@@ -8,6 +8,8 @@ export interface Call {
   readonly method: string;
   args: unknown[];
   metadata: Metadata;
+  /** On a client, once `next` has settled: the `host:port` that was tried last, if any was. */
+  readonly instance?: string;
 }
 
 /** A call on the server, which also has the handler's context. */

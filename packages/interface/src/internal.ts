@@ -1,3 +1,4 @@
+export * from './call-watch.js';
 export * from './constant-value.js';
 export * from './context.js';
 export * from './define-module.js';

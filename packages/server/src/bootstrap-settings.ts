@@ -1,4 +1,4 @@
-import { defaultLogger } from '#support';
+import { defaultLogger, messageFirst } from '#support';
 import { readConfiguredSettings, resolveSettings, type SettingValues } from '#settings';
 import type { BootstrapOptions } from './bootstrap.js';
 import { SETTINGS_VARIABLE, workerNumber } from './workers/messages.js';
@@ -32,7 +32,8 @@ export async function applySettings(
     return { options: { ...given, ...inherited }, release };
   }
 
-  const { settingsFile, logger = defaultLogger } = given;
+  const { settingsFile } = given;
+  const logger = messageFirst(given.logger ?? defaultLogger);
   const resolve = resolveSettings({
     settingsFile,
     ...Object.fromEntries(SERVER_SETTINGS.map((key) => [key, given[key]])),

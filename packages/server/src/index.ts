@@ -1,6 +1,11 @@
 export { RpcError, type Context } from '#interface';
 export { bootstrap, type BootstrapOptions } from './bootstrap.js';
-export { implement, type Implementation, type ImplementOptions } from './config/implement.js';
+export {
+  implement,
+  type Implementation,
+  type ImplementMethodOptions,
+  type ImplementOptions,
+} from './config/implement.js';
 export type { ServerLimits, ServerOptions } from './config/options.js';
 export type { Server } from './lifecycle/run-server.js';
 export { startServer } from './start-server.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Logger } from '#interface';
 import { isLogger } from './default-logger.js';
+import { messageFirst } from './pino-logger.js';
 import { didYouMean } from './suggest.js';
 
 /** The longest delay that `setTimeout` honours; past it, the timer fires at once. */
@@ -10,7 +11,9 @@ export const MAX_TIMER_MS = 2 ** 31 - 1;
 export const optionRules = {
   name: z.string().min(1),
   milliseconds: z.number().positive().max(MAX_TIMER_MS),
-  logger: z.custom<Logger>(isLogger, 'expected an object with error, warn, info and debug'),
+  logger: z
+    .custom<Logger>(isLogger, 'expected an object with error, warn, info and debug')
+    .transform(messageFirst),
   callback: <F>(): z.ZodType<F, F> =>
     z.custom<F>((value) => typeof value === 'function', 'expected a function'),
 };

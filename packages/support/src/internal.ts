@@ -6,5 +6,6 @@ export * from './default-logger.js';
 export * from './error-text.js';
 export * from './host-port.js';
 export * from './step-loop.js';
+export * from './pino-logger.js';
 export * from './suggest.js';
 export * from './within.js';

@@ -1,5 +1,6 @@
 import {
   context,
+  isSpanContextValid,
   metrics,
   propagation,
   ROOT_CONTEXT,
@@ -10,11 +11,19 @@ import {
   type Context,
   type Histogram,
   type MeterProvider,
+  type Span,
   type TracerProvider,
 } from '@opentelemetry/api';
 import { z } from 'zod';
-import { RpcError, type Call, type Interceptor, type ServerCall } from '#interface';
-import { checkOptions, strictOptions } from '#support';
+import {
+  RpcError,
+  watchOf,
+  type Call,
+  type CallWatch,
+  type Interceptor,
+  type ServerCall,
+} from '#interface';
+import { checkOptions, errorText, parseHostPort, strictOptions } from '#support';
 
 export interface TelemetryOptions {
   /** Default: the one that the SDK registers. */
@@ -45,12 +54,26 @@ function errorType(error: unknown): string {
   return error instanceof Error ? error.constructor.name : '_OTHER';
 }
 
-type Observe = (
-  call: Call,
-  parent: Context,
-  peer: Attributes,
-  run: (active: Context) => Promise<unknown>,
-) => Promise<unknown>;
+function serverAttributes(address: CallWatch['local']): Attributes {
+  return address ? { 'server.address': address.host, 'server.port': address.port } : {};
+}
+
+/** The `host:port` of an instance. A Unix socket has only its path. */
+function instanceAttributes(instance: string | undefined): Attributes {
+  if (instance === undefined) return {};
+  if (instance.startsWith('unix:')) return { 'server.address': instance.slice('unix:'.length) };
+  return serverAttributes(parseHostPort(instance));
+}
+
+interface Observed {
+  readonly parent: Context;
+  readonly attributes?: Attributes;
+  run(span: Span, active: Context): Promise<unknown>;
+  /** What a call whose `run` has resolved may yet fail with. */
+  readonly answered?: CallWatch['answered'];
+}
+
+type Observe = (call: Call, observed: Observed) => Promise<unknown>;
 
 /** Runs a call inside a span of its own, and records how long it took. */
 function observer(side: 'client' | 'server', options: TelemetryOptions): Observe {
@@ -63,7 +86,8 @@ function observer(side: 'client' | 'server', options: TelemetryOptions): Observe
   const kind = side === 'client' ? SpanKind.CLIENT : SpanKind.SERVER;
   let durations: Histogram | undefined;
 
-  return async ({ service, method }, parent, peer, run) => {
+  return async ({ service, method }, observed) => {
+    const { parent } = observed;
     // On the first call, since a meter that is made before the SDK starts records nothing.
     durations ??= (meterProvider ?? metrics)
       .getMeter(SCOPE)
@@ -74,21 +98,41 @@ function observer(side: 'client' | 'server', options: TelemetryOptions): Observe
       });
     const name = `${service}/${method}`;
     const attributes: Attributes = { 'rpc.system.name': 'thrift', 'rpc.method': name };
-    const span = tracer.startSpan(name, { kind, attributes: { ...attributes, ...peer } }, parent);
+    const span = tracer.startSpan(
+      name,
+      { kind, attributes: { ...attributes, ...observed.attributes } },
+      parent,
+    );
     const active = trace.setSpan(parent, span);
     const startedAt = performance.now();
-    try {
-      return await context.with(active, run, undefined, active);
-    } catch (error) {
+    const markFailed = (error: unknown): void => {
       attributes['error.type'] = errorType(error);
       if (error instanceof RpcError) attributes['rpc.status_code'] = error.code;
-      // With no message, which can quote arguments.
       span.setAttributes(attributes).setStatus({ code: SpanStatusCode.ERROR });
-      throw error;
-    } finally {
-      durations.record((performance.now() - startedAt) / 1000, attributes, active);
+      // Not the error itself, whose `code` the SDK would take for its type.
+      const stack = error instanceof Error ? error.stack : undefined;
+      span.recordException({ name: errorType(error), message: errorText(error), stack });
+    };
+    const end = (): void => {
+      durations!.record((performance.now() - startedAt) / 1000, attributes, active);
       span.end();
+    };
+    let result: unknown;
+    try {
+      result = await context.with(active, () => observed.run(span, active));
+    } catch (error) {
+      markFailed(error);
+      end();
+      throw error;
     }
+    if (observed.answered === undefined) end();
+    else {
+      void observed.answered.then((failure) => {
+        if (failure) markFailed(new RpcError(failure.code, failure.message));
+        end();
+      });
+    }
+    return result;
   };
 }
 
@@ -96,19 +140,42 @@ function observer(side: 'client' | 'server', options: TelemetryOptions): Observe
 export function clientTelemetry(options: TelemetryOptions = {}): Interceptor {
   const observe = observer('client', options);
   return (next) => (call) =>
-    observe(call, context.active(), {}, (active) => {
-      propagation.inject(active, call.metadata);
-      return next(call);
+    observe(call, {
+      parent: context.active(),
+      async run(span, active) {
+        propagation.inject(active, call.metadata);
+        try {
+          return await next(call);
+        } finally {
+          span.setAttributes(instanceAttributes(call.instance));
+        }
+      },
     });
 }
 
-/** An interceptor for servers. Its span continues the caller's trace, and is active in the handler. */
+/**
+ * An interceptor for servers. Its span continues the caller's trace, is active in the handler, and
+ * gives the call its `traceId`. It lasts until the result is encoded, which can still fail.
+ */
 export function serverTelemetry(options: TelemetryOptions = {}): Interceptor<ServerCall> {
   const observe = observer('server', options);
   return (next) => (call) => {
     const { host, port } = call.context.peer;
-    const peer = { 'network.peer.address': host, 'network.peer.port': port };
-    // From the root: what is active here belongs to whatever opened the connection.
-    return observe(call, propagation.extract(ROOT_CONTEXT, call.metadata), peer, () => next(call));
+    const watch = watchOf(call.context);
+    return observe(call, {
+      // From the root: what is active here belongs to whatever opened the connection.
+      parent: propagation.extract(ROOT_CONTEXT, call.metadata),
+      attributes: {
+        'network.peer.address': host,
+        'network.peer.port': port,
+        ...serverAttributes(watch?.local),
+      },
+      answered: watch?.answered,
+      run(span) {
+        const ids = span.spanContext();
+        if (isSpanContextValid(ids)) watch?.adoptTraceId(ids.traceId);
+        return next(call);
+      },
+    });
   };
 }

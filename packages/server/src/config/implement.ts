@@ -1,7 +1,7 @@
 import validVersion from 'semver/functions/valid.js';
 import { z } from 'zod';
 import { isService, type HandlersOf, type Service } from '#interface';
-import { checkOptions, nearest, optionRules, strictOptions } from '#support';
+import { checkOptions, didYouMean, nearest, optionRules, strictOptions } from '#support';
 import { layoutRule, type LayoutOption } from '#discovery';
 
 export interface ImplementOptions {
@@ -15,13 +15,24 @@ export interface ImplementOptions {
   readonly metadata?: Readonly<Record<string, string>>;
   /** Other stacks' layouts to register in, beside our own. */
   readonly announce?: readonly LayoutOption[];
+  /** Options for single methods, by name. Default: what the IDL's annotations say. */
+  readonly methods?: Readonly<Record<string, ImplementMethodOptions>>;
+}
+
+export interface ImplementMethodOptions {
+  /**
+   * Lets the handler return null or undefined, which is sent as Java sends null. Default: whether
+   * the IDL says `(nullable)`.
+   */
+  readonly nullable?: boolean;
 }
 
 /** A service with its handlers, ready for `startServer` or `bootstrap`. */
-export interface Implementation extends Required<Omit<ImplementOptions, 'version'>> {
+export interface Implementation extends Required<Omit<ImplementOptions, 'version' | 'methods'>> {
   readonly service: Service;
   readonly handlers: object;
   readonly version?: string;
+  readonly methods?: ImplementOptions['methods'];
 }
 
 const rules = strictOptions({
@@ -33,6 +44,7 @@ const rules = strictOptions({
   weight: z.number().min(0).max(1_000_000).default(100),
   metadata: z.record(z.string(), z.string()).default({}),
   announce: z.array(layoutRule).default([]),
+  methods: z.record(z.string(), strictOptions({ nullable: z.boolean().optional() })).optional(),
 });
 
 /** A service from `apacheService` brings a function under this, which wraps its handlers. */
@@ -59,10 +71,20 @@ export function implement<S extends Service>(
     );
   }
   const checked = checkOptions(caller, rules, options);
+  checkMethodNames(caller, service, Object.keys(checked.methods ?? {}));
   const adapt = (service as { [ADAPT_HANDLERS]?: (handlers: object) => object })[ADAPT_HANDLERS];
   const adapted = adapt ? adapt(handlers) : handlers;
   checkHandlers(caller, service, adapted as Record<string, unknown>);
   return { ...checked, name: checked.name ?? service.name, service, handlers: adapted };
+}
+
+function checkMethodNames(caller: string, service: Service, given: readonly string[]): void {
+  const known = service.schema.methods.flatMap(({ name, key = name }) => [name, key]);
+  const unknown = given.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new TypeError(
+    `${caller}: option "methods": there is no method "${unknown}".${didYouMean(unknown, known)}`,
+  );
 }
 
 function checkHandlers(caller: string, service: Service, handlers: Record<string, unknown>): void {

@@ -1,4 +1,4 @@
-import type { Context, Metadata, Peer } from '#interface';
+import { CALL_WATCH, type CallWatch, type Context, type Metadata, type Peer } from '#interface';
 import { metadataIn } from '#wire';
 import type { IncomingCall } from './incoming-call.js';
 
@@ -14,6 +14,10 @@ export class CallContext implements Context {
 
   static callOf(context: Context): IncomingCall {
     return (context as CallContext).#call;
+  }
+
+  get [CALL_WATCH](): CallWatch {
+    return this.#call;
   }
 
   get signal(): AbortSignal {
@@ -32,7 +36,8 @@ export class CallContext implements Context {
 
   get peer(): Peer {
     const { responder, headers } = this.#call;
-    return { ...responder.peer, ...(headers.app && { app: headers.app }) };
+    const { local: _, ...peer } = responder.peer;
+    return { ...peer, ...(headers.app && { app: headers.app }) };
   }
 
   get traceId(): string {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { RpcError, type ErrorCode } from '#interface';
+import { RpcError, type CallWatch, type ErrorCode } from '#interface';
 import { MAX_TIMER_MS } from '#support';
 import { traceIdIn, type Failure, type MessageHead, type Dialect, type QueuePlace } from '#wire';
 import type { Candidate } from '../admission/candidate.js';
@@ -12,7 +12,7 @@ import { escaped } from './reply.js';
 import { ROUTE, type Route } from './routes.js';
 
 /** One request, from its arrival to its reply. */
-export class IncomingCall implements Candidate {
+export class IncomingCall implements Candidate, CallWatch {
   readonly dispatcher: Dispatcher;
   readonly responder: Responder;
   /** Absent for an unknown method, whose reply needs `name` all the same. */
@@ -39,6 +39,7 @@ export class IncomingCall implements Candidate {
   #abort: AbortController | undefined = undefined;
   #timer: NodeJS.Timeout | undefined = undefined;
   #traceId: string | undefined = undefined;
+  #onAnswer: ((failure: Failure | undefined) => void) | undefined = undefined;
 
   constructor(
     source: RequestReader,
@@ -70,6 +71,25 @@ export class IncomingCall implements Candidate {
   get traceId(): string {
     return (this.#traceId ??=
       traceIdIn(this.headers.entries, this.seqId) ?? randomBytes(16).toString('hex'));
+  }
+
+  adoptTraceId(id: string): void {
+    this.#traceId = id;
+  }
+
+  get local(): CallWatch['local'] {
+    return this.responder.peer.local;
+  }
+
+  get answered(): CallWatch['answered'] {
+    return new Promise((resolve) => {
+      if (this.state === 'ended') return resolve(undefined);
+      const earlier = this.#onAnswer;
+      this.#onAnswer = (failure) => {
+        earlier?.(failure);
+        resolve(failure);
+      };
+    });
   }
 
   /** Made on first use, with its timer: a call whose handler does not ask has neither. */
@@ -150,6 +170,7 @@ export class IncomingCall implements Candidate {
     if (!this.oneway) failure = this.responder.respond(this, outcome, value);
     else if (outcome === 'threw') failure = escaped(this, value);
     else if (outcome === 'failed') failure = value as Failure;
+    this.#onAnswer?.(failure);
     this.dispatcher.ended(this, ran, failure);
   }
 }

@@ -52,13 +52,17 @@ function writeResult(
   dialect.protocol.writeMessageBegin(writer, call.name, MessageType.reply, seqId, call.strict);
   try {
     const codec = call.route!.codec(dialect.protocol.name);
-    if (outcome === 'returned') codec.writeResult(writer, value);
+    if (outcome === 'returned') codec.writeResult(writer, value, call.route!.nullable);
     else if (!codec.writeThrown(writer, value)) return escaped(call, value);
   } catch (error) {
     if (!(error instanceof WireError)) return escaped(call, error);
-    const message = `The handler's result does not fit the IDL: ${error.message}`;
+    const resultWasNull = value === null || value === undefined;
+    const problem = resultWasNull
+      ? 'was null, and the method is not nullable'
+      : 'does not fit the IDL';
+    const message = `The handler's result ${problem}: ${error.message}`;
     log(call, message);
-    return { code: error.code, message, executed: 'yes' };
+    return { code: error.code, message, executed: 'yes', resultWasNull };
   }
   const bytes = writer.pos - start;
   if (bytes <= maxReplyBytes) return undefined;

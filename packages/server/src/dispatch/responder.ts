@@ -1,13 +1,18 @@
-import type { Peer } from '#interface';
+import type { CallWatch, Peer } from '#interface';
 import type { Failure } from '#wire';
 import type { IncomingCall } from './incoming-call.js';
 
 /** How a call ended. The value that goes with it is a result, what was thrown, or a `Failure`. */
 export type Outcome = 'returned' | 'threw' | 'failed';
 
+/** A caller, and the address that it reached. */
+export interface ConnectedPeer extends Peer {
+  readonly local?: CallWatch['local'];
+}
+
 /** All that a call knows of where it came from. Each transport has its own. */
 export interface Responder {
-  readonly peer: Peer;
+  readonly peer: ConnectedPeer;
   /** The largest reply that the caller takes. */
   readonly maxReplyBytes: number;
   /**

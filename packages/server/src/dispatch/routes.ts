@@ -22,6 +22,7 @@ export class Route {
   /** The method's name as UTF-8, for replies. */
   readonly name: Uint8Array;
   readonly oneway: boolean;
+  readonly nullable: boolean;
   readonly handlers: object;
   readonly handler: Handler;
   /** Absent for the built-in service, which no policy or interceptor applies to. */
@@ -38,6 +39,9 @@ export class Route {
     this.method = schema.name;
     this.name = Buffer.from(schema.name);
     this.oneway = schema.oneway === true;
+    const { methods = {} } = implementation;
+    const options = methods[schema.key ?? schema.name] ?? methods[schema.name];
+    this.nullable = options?.nullable ?? schema.nullable === true;
     this.handlers = implementation.handlers;
     this.handler = (this.handlers as Record<string, Handler>)[schema.key ?? schema.name]!;
     this.gate = gate;

@@ -7,6 +7,8 @@ export interface Failure {
   readonly message: string;
   readonly executed: Executed;
   readonly cause?: unknown;
+  /** The handler gave no result. Java's callers catch that as `MISSING_RESULT`. */
+  readonly resultWasNull?: boolean;
 }
 
 interface ApplicationException {
@@ -15,8 +17,32 @@ interface ApplicationException {
 }
 
 const UNKNOWN_METHOD = 1;
+const MISSING_RESULT = 5;
 const INTERNAL_ERROR = 6;
 const PROTOCOL_ERROR = 7;
+
+/**
+ * A client of 0.1.0 reads a code that it does not know as INTERNAL, and ejects a server that keeps
+ * sending it. So each later code travels as an older one, with its own name in front of the text.
+ */
+const SENT_AS: Partial<Record<string, ErrorCode>> = {
+  INVALID_ARGUMENT: 'INVALID_DATA',
+  PERMISSION_DENIED: 'UNAUTHENTICATED',
+};
+
+function typeOf({ code, resultWasNull }: Failure): number {
+  if (resultWasNull) return MISSING_RESULT;
+  if (code === 'UNKNOWN_METHOD') return UNKNOWN_METHOD;
+  return code === 'INVALID_DATA' || code === 'TOO_LARGE' ? PROTOCOL_ERROR : INTERNAL_ERROR;
+}
+
+function received(sent: string, message: string): Pick<Failure, 'code' | 'message'> {
+  const [prefix = '', later] = /^([A-Z_]+): /.exec(message) ?? [];
+  if (isErrorCode(later) && SENT_AS[later] === sent) {
+    return { code: later, message: message.slice(prefix.length) };
+  }
+  return { code: isErrorCode(sent) ? sent : 'INTERNAL', message };
+}
 
 /**
  * The text carries the code for callers without THeader. It ends with the request's sequence id
@@ -25,15 +51,15 @@ const PROTOCOL_ERROR = 7;
  */
 export function toApplicationException(failure: Failure, seqId: number): ApplicationException {
   const { code, message, executed } = failure;
-  const unreadable = code === 'INVALID_DATA' || code === 'TOO_LARGE';
+  const codes = SENT_AS[code] ? `${SENT_AS[code]}: ${code}` : code;
   return {
-    type: code === 'UNKNOWN_METHOD' ? UNKNOWN_METHOD : unreadable ? PROTOCOL_ERROR : INTERNAL_ERROR,
-    message: `${code}: ${message} [call ${seqId}, executed: ${executed}]`,
+    type: typeOf(failure),
+    message: `${codes}: ${message} [call ${seqId}, executed: ${executed}]`,
   };
 }
 
 export function failureHeaders({ code, executed }: Failure): HeaderEntries {
-  return { [Header.code]: code, [Header.executed]: executed };
+  return { [Header.code]: SENT_AS[code] ?? code, [Header.executed]: executed };
 }
 
 const OUR_TEXT = /^([A-Z_]+): (.*) \[call (-?\d+), executed: (\w+)\]$/s;
@@ -49,8 +75,7 @@ export function fromApplicationException(
   if (code !== undefined) {
     const executed = entries?.[Header.executed] ?? textExecuted;
     return {
-      code: isErrorCode(code) ? code : 'INTERNAL',
-      message: ours ? text! : message,
+      ...received(code, ours ? text! : message),
       executed: executed === 'no' || executed === 'yes' ? executed : 'maybe',
     };
   }

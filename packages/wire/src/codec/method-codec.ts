@@ -17,11 +17,12 @@ export interface MethodCodec {
   writeArgs(w: Writer, args: readonly unknown[]): void;
   /** One element for each argument in the IDL. */
   readArgs(r: Reader): unknown[];
-  writeResult(w: Writer, value: unknown): void;
+  /** With `nullable`, null or undefined is written as a reply with no result. */
+  writeResult(w: Writer, value: unknown, nullable?: boolean): void;
   /** False, with nothing written, unless `error` is an exception that the method declares. */
   writeThrown(w: Writer, error: unknown): boolean;
-  /** The value, or a `Thrown` for a declared exception. */
-  readResult(r: Reader): unknown;
+  /** The value, or a `Thrown` for a declared exception. With `nullable`, no result is null. */
+  readResult(r: Reader, nullable?: boolean): unknown;
 }
 
 export type CodecFactory = (method: MethodSchema, protocol: ProtocolName) => MethodCodec;
@@ -52,9 +53,10 @@ function compilingFactory(service: Service): CodecFactory {
     const codec: MethodCodec = {
       writeArgs: (w, args) => compile('writeArgs', writing, writeArgsSource)(w, args),
       readArgs: (r) => compile('readArgs', reading, readArgsSource)(r),
-      writeResult: (w, value) => compile('writeResult', writing, writeResultSource)(w, value),
+      writeResult: (w, value, nullable) =>
+        compile('writeResult', writing, writeResultSource)(w, value, nullable),
       writeThrown: (w, error) => compile('writeThrown', writing, writeThrownSource)(w, error),
-      readResult: (r) => compile('readResult', reading, readResultSource)(r),
+      readResult: (r, nullable) => compile('readResult', reading, readResultSource)(r, nullable),
     };
     return codec;
   };

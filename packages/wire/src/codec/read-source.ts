@@ -170,6 +170,6 @@ export function readResultSource(unit: Unit, { name, returns, throws = [] }: Met
   // A void method that failed with an exception from a newer IDL must not pass for a success.
   const finish = `${outcomes.join('\n')}
     if (skipped) throw unknownException(skipped);
-    ${returns === undefined ? '' : 'throw missingResult();'}`;
-  return `function (r) { const d = 1; ${structBody(unit, fields, finish, name)} }`;
+    ${returns === undefined ? '' : 'return absentResult(skipped === 0, nullable);'}`;
+  return `function (r, nullable) { const d = 1; ${structBody(unit, fields, finish, name)} }`;
 }

@@ -1,5 +1,6 @@
 /** What compiled source may call, besides its protocol's functions. */
 import { isMap, isSet } from 'node:util/types';
+import type { ExceptionClass } from '#interface';
 import type { Reader } from '../io/reader.js';
 import { writeByte } from '../protocol/scalars.js';
 import { wireTypeName } from '../protocol/wire-type.js';
@@ -22,8 +23,22 @@ export class Thrown {
   }
 }
 
-export function missingResult(): WireError {
-  return invalid('the reply holds neither a result of the declared type nor an exception');
+/** What a reply means that holds neither a result nor an exception. Java sends one for null. */
+export function absentResult(hasOtherType: boolean, nullable: boolean | undefined): null {
+  if (hasOtherType) {
+    throw invalid('the reply holds neither a result of the declared type nor an exception');
+  }
+  if (nullable) return null;
+  throw invalid(
+    'the result was null: the reply holds neither a result nor an exception. ' +
+      'If null is expected, mark the method as nullable',
+  );
+}
+
+/** A class also recognises its twins from other generated modules, so the error's own goes first. */
+function indexOfClass(error: unknown, classes: readonly ExceptionClass[]): number {
+  const own = classes.findIndex((each) => Function.prototype[Symbol.hasInstance].call(each, error));
+  return own >= 0 ? own : classes.findIndex((each) => error instanceof each);
 }
 
 export function unknownException(id: number): WireError {
@@ -34,13 +49,14 @@ export function unknownException(id: number): WireError {
 
 export const support = {
   Thrown,
+  absentResult,
   asStruct,
   describeValue,
+  indexOfClass,
   isMap,
   isSet,
   mismatch,
   missingField,
-  missingResult,
   notOneMember,
   setOwn,
   tooDeep,

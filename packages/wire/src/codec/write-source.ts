@@ -109,15 +109,22 @@ export function writeArgsSource(unit: Unit, { name, args }: MethodSchema): strin
 }
 
 export function writeResultSource(unit: Unit, { name, returns }: MethodSchema): string {
-  const body = returns === undefined ? '' : `x = v; ${fieldSource(unit, { id: 0, type: returns })}`;
-  return `function (w, v) { const d = 1; ${structBody(body, `${name}.result`)} }`;
+  const body =
+    returns === undefined
+      ? ''
+      : `x = v; if (!nullable || x != null) { ${fieldSource(unit, { id: 0, type: returns })} }`;
+  return `function (w, v, nullable) { const d = 1; ${structBody(body, `${name}.result`)} }`;
 }
 
 export function writeThrownSource(unit: Unit, { name, throws = [] }: MethodSchema): string {
-  const cases = throws.map((field) => {
+  const classes = throws.map(({ type }) => unit.exceptionClass((type as { ref: string }).ref));
+  const cases = throws.map((field, index) => {
     const body = structBody(`x = v; ${fieldSource(unit, field)}`, `${name}.${keyOf(field)}`);
-    const { ref } = field.type as { ref: string };
-    return `if (v instanceof ${unit.exceptionClass(ref)}) { ${body} return true; }`;
+    return `case ${index}: { ${body} return true; }`;
   });
-  return `function (w, v) { const d = 1; ${cases.join('\n')} return false; }`;
+  return `function (w, v) {
+    const d = 1;
+    switch (indexOfClass(v, [${classes.join()}])) { ${cases.join('\n')} }
+    return false;
+  }`;
 }

@@ -45,14 +45,18 @@ export function metadataIn(entries: HeaderEntries): Metadata {
   );
 }
 
+/** W3C's form. Version `ff` and ids of all zeros are invalid; only a version after 00 may go on. */
+const TRACEPARENT =
+  /^(?!ff|00.{54})[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(?:-|$)/;
+
 /** The id that both ends give a request, if its headers say: W3C's, a parent's, or the caller's. */
 export function traceIdIn(entries: HeaderEntries, seqId: number): string | undefined {
   const caller = entries[Header.caller];
   const id =
-    entries.traceparent?.slice(3, 35) ??
+    TRACEPARENT.exec(entries.traceparent ?? '')?.[1] ??
     entries[Header.trace] ??
     `${caller}${(seqId >>> 0).toString(16).padStart(8, '0')}`;
-  return /^[0-9a-f]{32}$/.test(id) ? id : undefined;
+  return /^(?!0{32})[0-9a-f]{32}$/.test(id) ? id : undefined;
 }
 
 /** Both ends report the same calls to monitors: one in 128, chosen by the sequence id. */

@@ -1,30 +1,36 @@
 import { LosslessNumber, parse } from 'lossless-json';
-import type { EnumSchema, FieldSchema, MethodSchema, ServiceSchema, TypeRef } from '#interface';
+import type { EnumSchema, FieldSchema, MethodSchema, TypeRef } from '#interface';
 import { didYouMean, errorText } from '#support';
 import { keyOf } from '../codec/struct-value.js';
-import { invalid, mismatch, WireError } from '../io/wire-error.js';
-import { hasTextKeys } from './to-json.js';
+import { invalid, mismatch, type WireError } from '../io/wire-error.js';
+import { at, hasTextKeys, type Types } from './to-json.js';
 
 const INTEGER = /^-?\d{1,40}$/;
 const DOUBLE = /^(-?(\d+(\.\d+)?(e[+-]?\d+)?|Infinity)|NaN)$/i;
 const BASE64 = /^[\w+/-]*={0,2}$/;
 
+/** JSON as text, which keeps every digit of a number, or as `JSON.parse` gives it. */
+function parsed(given: unknown, subject: string): unknown {
+  if (typeof given !== 'string') return given;
+  try {
+    return parse(given.trim() || '{}');
+  } catch (error) {
+    throw invalid(`${subject} not JSON: ${errorText(error)}`);
+  }
+}
+
+/** A struct from JSON. It throws a `WireError`. Ranges and required fields are left to the codec. */
+export function fromJson(schema: Types, ref: string, json: unknown): unknown {
+  return read(schema, { ref }, parsed(json, 'the text is'));
+}
+
 /**
- * A method's arguments from JSON text: an object by name, or an array in the IDL's order. It throws
- * a `WireError` with the path. Ranges and required fields are left to the codec.
+ * A method's arguments from JSON: an object by name, or an array in the IDL's order. It throws a
+ * `WireError` with the path. Ranges and required fields are left to the codec.
  */
-export function argumentsFromJson(
-  schema: ServiceSchema,
-  method: MethodSchema,
-  text: string,
-): unknown[] {
+export function argumentsFromJson(schema: Types, method: MethodSchema, given: unknown): unknown[] {
   return at(method.name, () => {
-    let json: unknown;
-    try {
-      json = parse(text.trim() || '{}');
-    } catch (error) {
-      throw invalid(`the arguments are not JSON: ${errorText(error)}`);
-    }
+    let json = parsed(given ?? {}, 'the arguments are');
     const { args } = method;
     if (Array.isArray(json)) {
       if (json.length > args.length)
@@ -36,32 +42,27 @@ export function argumentsFromJson(
   });
 }
 
-function at<T>(step: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw WireError.at(step, error);
-  }
-}
-
 function wrong(expected: string, json: unknown): WireError {
   return mismatch(expected, json instanceof LosslessNumber ? Number(json.value) : json);
 }
 
 /** A number as it was written. It may be in quotes, as a key of a map must be. */
 function digitsOf(json: unknown, form: RegExp, expected: string): string {
-  const text = json instanceof LosslessNumber ? json.value : json;
+  let text = json instanceof LosslessNumber ? json.value : json;
+  if (typeof json === 'number' || typeof json === 'bigint') {
+    text = Object.is(json, -0) ? '-0' : String(json);
+  }
   if (typeof text === 'string' && form.test(text)) return text;
   throw wrong(expected, json);
 }
 
 function entriesOf(json: unknown, expected: string): [string, unknown][] {
-  const isObject = typeof json === 'object' && json !== null && !Array.isArray(json);
-  if (isObject && !(json instanceof LosslessNumber)) return Object.entries(json);
+  const isObject = Object.prototype.toString.call(json) === '[object Object]';
+  if (isObject && !(json instanceof LosslessNumber)) return Object.entries(json as object);
   throw wrong(expected, json);
 }
 
-function read(schema: ServiceSchema, type: TypeRef, json: unknown): unknown {
+function read(schema: Types, type: TypeRef, json: unknown): unknown {
   if (typeof type === 'string') return readBase(type, json);
   if ('map' in type) return readMap(schema, type.map, json);
   if ('ref' in type) {
@@ -82,6 +83,11 @@ function readBase(type: TypeRef & string, json: unknown): unknown {
       if (json === false || json === 'false') return false;
       throw wrong('true or false', json);
     case 'i64':
+      if (Number.isInteger(json) && !Number.isSafeInteger(json)) {
+        throw invalid(
+          'this number is past 2^53, so JSON.parse may have rounded it. Send it in quotes',
+        );
+      }
       return BigInt(digitsOf(json, INTEGER, 'a whole number (i64)'));
     case 'double':
       return Number(digitsOf(json, DOUBLE, 'a number'));
@@ -109,7 +115,7 @@ function readEnum({ name, members }: EnumSchema, json: unknown): number {
 }
 
 function readMap(
-  schema: ServiceSchema,
+  schema: Types,
   [keyType, valueType]: readonly [TypeRef, TypeRef],
   json: unknown,
 ): Map<unknown, unknown> {
@@ -127,7 +133,7 @@ function readMap(
 }
 
 function readFields(
-  schema: ServiceSchema,
+  schema: Types,
   fields: readonly FieldSchema[],
   json: unknown,
   noun: 'field' | 'argument',
@@ -136,7 +142,7 @@ function readFields(
   for (const [name, value] of entriesOf(json, `an object of ${noun}s`)) {
     const field = fields.find((each) => each.name === name);
     if (!field) throw unknownName(`there is no ${noun}`, name, fields);
-    if (value !== null)
+    if (value !== null && value !== undefined)
       values.set(
         keyOf(field),
         at(`.${name}`, () => read(schema, field.type, value)),

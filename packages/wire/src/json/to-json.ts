@@ -1,44 +1,102 @@
-import type { FieldSchema, ServiceSchema, TypeRef } from '#interface';
-import { keyOf } from '../codec/struct-value.js';
+import { isMap, isSet } from 'node:util/types';
+import type { BaseType, ServiceSchema, StructSchema, TypeRef } from '#interface';
+import { asStruct, isInherited, keyOf } from '../codec/struct-value.js';
+import { describeValue, mismatch, WireError } from '../io/wire-error.js';
+import {
+  asBinary,
+  asBool,
+  asDouble,
+  asI16,
+  asI32,
+  asI64,
+  asI8,
+  asString,
+  asUuid,
+} from '../protocol/scalars.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
+/** All that the JSON form needs of a schema. */
+export type Types = Pick<ServiceSchema, 'types'>;
+
+const SCALARS: Record<BaseType, (value: unknown) => Json> = {
+  bool: asBool,
+  i8: asI8,
+  i16: asI16,
+  i32: asI32,
+  i64: (value) => asI64(value).toString(),
+  double(value) {
+    const number = asDouble(value);
+    if (Object.is(number, -0)) return '-0';
+    return Number.isFinite(number) ? number : number.toString();
+  },
+  string: asString,
+  binary: (value) => Buffer.from(asBinary(value)).toString('base64'),
+  uuid: asUuid,
+};
+
+/** Runs `convert`, and puts `step` in front of the path of its failure. */
+export function at<T>(step: string, convert: () => T): T {
+  try {
+    return convert();
+  } catch (error) {
+    throw WireError.at(step, error);
+  }
+}
+
 /** Whether a map with these keys is a JSON object. Any other is an array of `[key, value]`. */
-export function hasTextKeys(schema: ServiceSchema, key: TypeRef): boolean {
+export function hasTextKeys(schema: Types, key: TypeRef): boolean {
   return typeof key === 'string' || ('ref' in key && schema.types[key.ref]!.kind === 'enum');
 }
 
-/** A decoded value as plain JSON that loses nothing. docs/cli.md has the form of each type. */
-export function toJson(schema: ServiceSchema, type: TypeRef, value: unknown): Json {
-  if (type === 'i64') return (value as bigint).toString();
-  if (type === 'binary') return Buffer.from(value as Uint8Array).toString('base64');
-  if (type === 'double' && Object.is(value, -0)) return '-0';
-  if (type === 'double' && !Number.isFinite(value)) return (value as number).toString();
-  if (typeof type === 'string') return value as Json;
-  if ('list' in type || 'set' in type) {
-    const item = 'list' in type ? type.list : type.set;
-    return Array.from(value as Iterable<unknown>, (each) => toJson(schema, item, each));
+/**
+ * A value as plain JSON that loses nothing. It throws a `WireError` with the path of a part that has
+ * the wrong type. docs/cli.md has the form of each type.
+ */
+export function toJson(schema: Types, type: TypeRef, value: unknown): Json {
+  if (typeof type === 'string') return SCALARS[type](value);
+  if ('map' in type) return mapToJson(schema, type.map, value);
+  if ('ref' in type) {
+    const named = schema.types[type.ref]!;
+    if (named.kind !== 'enum') return structToJson(schema, named, asStruct(value, named.name));
+    return named.members.find((member) => member.value === value)?.name ?? asI32(value);
   }
-  if ('map' in type) {
-    const [keyType, valueType] = type.map;
-    const pairs = Array.from(value as Map<unknown, unknown>, ([key, item]) => [
-      toJson(schema, keyType, key),
-      toJson(schema, valueType, item),
-    ]);
-    return hasTextKeys(schema, keyType) ? (Object.fromEntries(pairs) as Json) : pairs;
-  }
-  const named = schema.types[type.ref]!;
-  if (named.kind !== 'enum') return fieldsToJson(schema, named.fields, value as object);
-  return named.members.find((member) => member.value === value)?.name ?? (value as number);
+  if ('list' in type && !Array.isArray(value)) throw mismatch('an array', value);
+  if ('set' in type && !isSet(value)) throw mismatch('a Set', value);
+  const element = 'list' in type ? type.list : type.set;
+  return Array.from(value as Iterable<unknown>, (item, index) =>
+    at(`[${index}]`, () => toJson(schema, element, item)),
+  );
 }
 
-function fieldsToJson(schema: ServiceSchema, fields: readonly FieldSchema[], value: object): Json {
-  const own = new Map<string, unknown>(
-    Object.getOwnPropertyNames(value).map((key) => [key, Reflect.get(value, key)]),
-  );
-  if (own.has('$unknown')) return { $unknown: own.get('$unknown') as number };
-  const present = fields.filter((field) => own.get(keyOf(field)) != null);
-  return Object.fromEntries(
-    present.map((field) => [field.name, toJson(schema, field.type, own.get(keyOf(field)))]),
-  );
+function mapToJson(
+  schema: Types,
+  [keyType, valueType]: readonly [TypeRef, TypeRef],
+  map: unknown,
+): Json {
+  if (!isMap(map)) throw mismatch('a Map', map);
+  const pairs = Array.from(map, ([key, item]) => {
+    try {
+      return [toJson(schema, keyType, key), toJson(schema, valueType, item)];
+    } catch (error) {
+      throw WireError.at(`[${describeValue(key)}]`, error);
+    }
+  });
+  return hasTextKeys(schema, keyType) ? (Object.fromEntries(pairs) as Json) : pairs;
+}
+
+function structToJson(
+  schema: Types,
+  { kind, fields }: StructSchema,
+  value: Record<string, unknown>,
+): Json {
+  if (kind === 'union' && typeof value.$unknown === 'number') return { $unknown: value.$unknown };
+  const entries: [string, Json][] = [];
+  for (const field of fields) {
+    const key = keyOf(field);
+    const item = isInherited(key, kind) && !Object.hasOwn(value, key) ? undefined : value[key];
+    if (item === undefined || item === null) continue;
+    entries.push([field.name, at(`.${key}`, () => toJson(schema, field.type, item))]);
+  }
+  return Object.fromEntries(entries);
 }

@@ -1,9 +1,9 @@
 /** What every transport implements, and what it is given. */
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import type { Peer } from '#interface';
 import type { HeaderEntries } from '#wire';
 import type { Dispatcher } from '../../dispatch/dispatcher.js';
+import type { ConnectedPeer } from '../../dispatch/responder.js';
 
 /** A way for requests to reach the server's one port. */
 export interface Transport {
@@ -38,11 +38,14 @@ export interface ConnectionOwner {
   onChange(connection: Connection): void;
 }
 
-export function peerOf(socket: Socket): Peer {
+export function peerOf(socket: Socket): ConnectedPeer {
   const verified = socket instanceof TLSSocket && socket.authorized;
   const certificate = verified ? socket.getPeerX509Certificate() : undefined;
+  const hostOf = (address = ''): string => address.replace(/^::ffff:/, '');
+  const { localAddress, localPort } = socket;
   return {
-    host: socket.remoteAddress?.replace(/^::ffff:/, '') ?? '',
+    local: localPort ? { host: hostOf(localAddress), port: localPort } : undefined,
+    host: hostOf(socket.remoteAddress),
     port: socket.remotePort ?? 0,
     ...(certificate && { certificate }),
   };

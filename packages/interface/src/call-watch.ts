@@ -1,0 +1,19 @@
+import type { Context } from './context.js';
+import type { ErrorCode } from './rpc-error.js';
+
+/** The key of a `CallWatch` on a server's context. A context that a test builds has none. */
+export const CALL_WATCH: unique symbol = Symbol.for('thriftkeeper.callWatch');
+
+/** What telemetry needs of a server's call, beyond what its handler sees. */
+export interface CallWatch {
+  /** The address that the caller reached, if it has a port. */
+  readonly local: { readonly host: string; readonly port: number } | undefined;
+  /** Resolves once the reply is written, to the failure that the caller gets, if any. */
+  readonly answered: Promise<{ readonly code: ErrorCode; readonly message: string } | undefined>;
+  /** Makes `id` the call's `traceId`. */
+  adoptTraceId(id: string): void;
+}
+
+export function watchOf(context: Context): CallWatch | undefined {
+  return (context as { [CALL_WATCH]?: CallWatch })[CALL_WATCH];
+}
