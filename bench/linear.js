@@ -22,16 +22,17 @@ const VALUES = {
 
 function encode(codec, transport, value) {
   const writer = new wire.Writer(Buffer.alloc(64));
-  if (transport === 'framed') wire.beginFrame(writer);
+  const dialect = wire.dialectOf({ transport, protocol: 'binary' });
+  dialect.begin(writer, 1);
   binary.writeMessageBegin(writer, Buffer.from('put'), wire.MessageType.call, 1);
   codec.writeArgs(writer, [value]);
-  if (transport === 'framed') wire.endFrame(writer, 0);
+  dialect.end(writer, 0);
   return writer.buf.subarray(0, writer.pos);
 }
 
 /** `sample` is called wherever memory can have grown. */
 function receive(codec, message, sample) {
-  const frames = new wire.FrameReader(LIMITS);
+  const frames = new wire.Inbox(LIMITS);
   const chunk = Buffer.alloc(CHUNK_BYTES);
   for (let pos = 0; pos < message.length; pos += CHUNK_BYTES) {
     frames.push(chunk, message.copy(chunk, 0, pos));
@@ -77,7 +78,7 @@ function measure(type, transport, size) {
 export async function run() {
   const rows = [];
   for (const type of Object.keys(VALUES)) {
-    for (const transport of ['framed', 'unframed']) {
+    for (const transport of ['framed', 'buffered']) {
       const child = startNode(new URL(import.meta.url), [type, transport], {
         execArgv: ['--expose-gc'],
       });

@@ -209,7 +209,7 @@ function describeValues(compiler, generator, protocol) {
 
 for (const [title, compiler] of Object.entries(COMPILERS)) {
   for (const generator of ['js:node', 'js:node,es6']) {
-    for (const protocol of ['binary', 'compact']) {
+    for (const protocol of ['binary', 'compact', 'json']) {
       describe(`apacheService's values: ${title}, ${generator}, ${protocol}`, () =>
         describeValues(compiler, generator, protocol));
     }

@@ -68,11 +68,16 @@ export abstract class Cursor {
   protected next(type: number): boolean {
     const level = this.level;
     if (level.kind === WireType.struct) return false;
-    const isKey = (level.begun++ & 1) === 0 && level.kind === WireType.map;
+    const index = level.begun++;
+    const isKey = (index & 1) === 0 && level.kind === WireType.map;
     const declared = isKey ? level.keyType : level.elementType;
     if (declared !== type) throw wrongElements(type, declared, isKey);
+    this.delimit(level, index);
     return isKey;
   }
+
+  /** The protocol's punctuation before a container's value. A map's entry counts as two. */
+  protected abstract delimit(level: Level, index: number): void;
 
   protected enterStruct(): Level {
     const level = this.#enter(WireType.struct);

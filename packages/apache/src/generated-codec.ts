@@ -15,7 +15,7 @@ import {
 import { restoreKeys, withDisguisedKeys } from './awkward-keys.js';
 import type { GeneratedMethod } from './generated-methods.js';
 import type { Output } from './output.js';
-import { emptyStruct, StandIns } from './stand-ins.js';
+import { emptyBody, StandIns } from './stand-ins.js';
 
 type Write = (standIns: StandIns, value: unknown) => void;
 
@@ -66,7 +66,7 @@ export class GeneratedCodec implements MethodCodec {
     this.#protocol = protocol;
     this.#reading = new StandIns(method, protocol);
     // Only a method that has a result complains of an empty reply.
-    const complaint = method.recv && this.#reading.receive(emptyStruct())[0];
+    const complaint = method.recv && this.#reading.receive(emptyBody(protocol))[0];
     this.#resultPath = complaint ? `${method.name}.result` : undefined;
   }
 

@@ -43,10 +43,14 @@ export class Input extends Cursor {
 
   readStructBegin(): void {
     this.#checkDepth(this.enterStruct());
+    this.#protocol.readStructBegin(this.#r);
   }
 
   readStructEnd(): void {
-    if (this.level.depth === 1) this.#keys?.checkAllNamed();
+    if (this.level.depth === 1) {
+      this.#keys?.checkAllNamed();
+      this.#protocol.readMessageEnd(this.#r);
+    }
     this.leave();
   }
 
@@ -60,6 +64,7 @@ export class Input extends Cursor {
   }
 
   readFieldEnd(): void {
+    this.#protocol.readFieldEnd(this.#r);
     this.level.inField = false;
   }
 
@@ -74,6 +79,7 @@ export class Input extends Cursor {
   }
 
   readListEnd(): void {
+    this.#protocol.readListEnd(this.#r);
     this.leave();
   }
 
@@ -82,7 +88,7 @@ export class Input extends Cursor {
   }
 
   readSetEnd(): void {
-    this.leave();
+    this.readListEnd();
   }
 
   readMapBegin(): { size: number } {
@@ -97,6 +103,7 @@ export class Input extends Cursor {
   }
 
   readMapEnd(): void {
+    this.#protocol.readMapEnd(this.#r);
     this.leave();
   }
 
@@ -144,6 +151,12 @@ export class Input extends Cursor {
     const isKey = this.next(string);
     const bytes = this.#protocol.readBinary(this.#r);
     return isKey ? this.#key(bytes.toString('latin1')) : bytes;
+  }
+
+  protected delimit({ kind }: Level, index: number): void {
+    if (kind !== map) this.#protocol.readElementBegin(this.#r);
+    else if (index % 2 === 0) this.#protocol.readKeyBegin(this.#r, index / 2);
+    else this.#protocol.readKeyEnd(this.#r);
   }
 
   #readElements(type: number): { size: number } {

@@ -61,12 +61,15 @@ export class Output extends Cursor {
     this.messageType = type;
   }
 
-  writeMessageEnd(): void {}
+  writeMessageEnd(): void {
+    this.#protocol.writeMessageEnd(this.#w);
+  }
 
   flush(): void {}
 
   writeStructBegin(): void {
     this.#checkDepth(this.enterStruct());
+    this.#protocol.writeStructBegin(this.#w);
   }
 
   writeStructEnd(): void {
@@ -84,11 +87,12 @@ export class Output extends Cursor {
   }
 
   writeFieldEnd(): void {
+    this.#protocol.writeFieldEnd(this.#w);
     this.level.inField = false;
   }
 
   writeFieldStop(): void {
-    this.#protocol.writeI8(this.#w, WireType.stop);
+    this.#protocol.writeFieldStop(this.#w);
   }
 
   writeListBegin(elementType: number, count: number): void {
@@ -100,6 +104,7 @@ export class Output extends Cursor {
     this.leave();
     // Generated code walks an array by its keys.
     if (begun !== count) throw invalid('the array has holes, or properties beside its elements');
+    this.#protocol.writeListEnd(this.#w);
   }
 
   writeSetBegin(elementType: number, count: number): void {
@@ -122,6 +127,7 @@ export class Output extends Cursor {
   }
 
   writeMapEnd(): void {
+    this.#protocol.writeMapEnd(this.#w);
     this.leave();
   }
 
@@ -161,6 +167,12 @@ export class Output extends Cursor {
   writeBinary(value: unknown): void {
     const bytes = this.next(string) ? this.#key(value) : value;
     this.#protocol.writeBinary(this.#w, typeof bytes === 'string' ? latin1Bytes(bytes) : bytes);
+  }
+
+  protected delimit({ kind, keyType }: Level, index: number): void {
+    if (kind !== map) this.#protocol.writeElementBegin(this.#w);
+    else if (index % 2 === 0) this.#protocol.writeKeyBegin(this.#w, keyType);
+    else this.#protocol.writeKeyEnd(this.#w, keyType);
   }
 
   #writeElements(type: number, elementType: number, count: number): void {

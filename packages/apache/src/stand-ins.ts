@@ -1,5 +1,5 @@
 /** What generated functions find under `this`, in place of their own Client and Processor. */
-import { MessageType, Reader, type Protocol } from '#wire';
+import { MessageType, Reader, Writer, type Protocol } from '#wire';
 import type { GeneratedMethod } from './generated-methods.js';
 import { Input } from './input.js';
 import { Output } from './output.js';
@@ -7,10 +7,14 @@ import type { Callback } from './service-types.js';
 
 const SEQ_ID = 'call';
 
-/** At a struct with no fields, which is the same byte in both protocols. */
-export function emptyStruct(): Reader {
+/** At the body of a message with no fields. */
+export function emptyBody(protocol: Protocol): Reader {
+  const writer = new Writer(Buffer.alloc(4));
+  protocol.writeStructBegin(writer);
+  protocol.writeFieldStop(writer);
+  protocol.writeMessageEnd(writer);
   const reader = new Reader();
-  reader.reset(Buffer.of(0), 0, 1, false);
+  reader.reset(writer.buf, 0, writer.pos, false);
   return reader;
 }
 
@@ -19,6 +23,7 @@ export class StandIns {
   readonly input: Input;
   readonly output: Output;
   readonly #method: GeneratedMethod;
+  readonly #protocol: Protocol;
   readonly #client: object;
   readonly #processor: object;
   /** The arguments that generated code has called back with. */
@@ -29,6 +34,7 @@ export class StandIns {
     const output = (this.output = new Output(protocol));
     this.input = new Input(protocol);
     this.#method = method;
+    this.#protocol = protocol;
     const take = (...given: unknown[]): void => void (this.#given = given);
     this.#client = {
       output,
@@ -63,7 +69,7 @@ export class StandIns {
 
   /** Writes a reply to `output`. The callback holds nothing of its call, so one serves for all. */
   respond(error: unknown, result?: unknown): void {
-    (this.#respond ??= this.process(emptyStruct()).pop() as Callback)(error, result);
+    (this.#respond ??= this.process(emptyBody(this.#protocol)).pop() as Callback)(error, result);
   }
 
   #taken(): unknown[] {

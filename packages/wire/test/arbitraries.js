@@ -1,6 +1,6 @@
 // Random services, and random values of their types in the form that decoding gives.
 import fc from 'fast-check';
-import { PROTOCOLS, TRANSPORTS } from './messages.js';
+import { EVERY_PROTOCOL, TRANSPORTS } from './messages.js';
 
 const signed = (bits) => fc.integer({ min: -(2 ** (bits - 1)), max: 2 ** (bits - 1) - 1 });
 const text = (unit, maxLength) => fc.string({ unit, maxLength, size: 'max' });
@@ -117,7 +117,7 @@ const entries = fc.dictionary(text('grapheme-ascii', 8), text('binary', 60), {
 /** Each dialect that one port takes, with random THeader entries. */
 export const everyDialect = entries.map((entries) =>
   TRANSPORTS.flatMap((transport) => [
-    ...PROTOCOLS.map((protocol) => ({ transport, protocol, strict: true, entries })),
+    ...EVERY_PROTOCOL.map((protocol) => ({ transport, protocol, strict: true, entries })),
     { transport, protocol: 'binary', strict: false, entries },
   ]),
 );

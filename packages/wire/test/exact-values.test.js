@@ -74,8 +74,8 @@ for (const protocol of PROTOCOLS) {
       const service = serviceOf('i32');
       const dialect = { transport: 'header', protocol };
       const bytes = writeCall(service, dialect, { seqId: 2 ** 31, args: [1] });
-      const { calls, header } = readCalls(service, [bytes]);
-      assert.deepEqual([calls[0].seqId, header.seqId], [-(2 ** 31), -(2 ** 31)]);
+      const { calls, inbox } = readCalls(service, [bytes]);
+      assert.deepEqual([calls[0].seqId, inbox.envelope.seqId], [-(2 ** 31), -(2 ** 31)]);
     });
 
     it('carries ASCII and other text of each length around its fast paths', () => {

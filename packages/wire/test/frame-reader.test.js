@@ -3,12 +3,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { loadIdlText } from '../../codegen/dist/internal.js';
-import { FrameReader } from '../dist/internal.js';
+import { dialectOf, Inbox } from '../dist/internal.js';
 import { Scanner } from '../dist/protocol/scanner.js';
 import { cut, hex, LIMITS, methodOf, PROTOCOLS, readCalls, writeCall } from './messages.js';
 
 function firstOf(bytes, dialect, length = bytes.length) {
-  const frames = new FrameReader(LIMITS, dialect);
+  const frames = new Inbox(LIMITS, dialect && dialectOf(dialect));
   frames.push(bytes, length);
   return frames.next();
 }
@@ -17,7 +17,6 @@ describe('a frame reader', () => {
   for (const [what, bytes, message] of [
     ['HTTP', Buffer.from('POST / HTTP/1.1'), /speaks HTTP/],
     ['TLS', hex('16030100a501'), /speaks TLS/],
-    ["Thrift's JSON", Buffer.from('[1,"f",1,1,{}]'), /JSON protocol/],
     ['other text', Buffer.from('stats\r\n'), /sent text \("stat"/],
     ['a frame size of -4', hex('fffffffc 80010001'), /size of -4 bytes/],
     ['a frame size of 0', hex('00000000 80010001'), /size of 0 bytes/],
@@ -36,6 +35,7 @@ describe('a frame reader', () => {
     const framed = { transport: 'framed', protocol: 'binary' };
     assert.throws(() => firstOf(hex('fffffffc'), framed), /size of -4 bytes/);
     assert.throws(() => firstOf(hex('80010002'), framed), /speaks unframed binary/);
+    assert.throws(() => firstOf(Buffer.from('[1,"f",1,1,{}]'), framed), /speaks unframed JSON/);
   });
 
   it('quotes nothing that lies in its buffer past the bytes that came', () => {
@@ -45,7 +45,7 @@ describe('a frame reader', () => {
 
   it('does not walk ahead of the bytes that came, however often it is resumed', () => {
     // A map from strings to an unknown type, whose first key is still arriving.
-    const frames = new FrameReader(LIMITS);
+    const frames = new Inbox(LIMITS);
     for (const bytes of ['82210101 66 1b 01 8f 03', '61', '62']) {
       frames.push(hex(bytes));
       assert.equal(frames.next(), false);
@@ -58,7 +58,7 @@ describe('a frame reader', () => {
     const { S } = loadIdlText('service S { void f(1: i8 v) }');
     const dialect = { transport: 'buffered', protocol: 'compact' };
     const messages = [1, 2, 3].map((seqId) => writeCall(S, dialect, { seqId, args: [seqId] }));
-    const frames = new FrameReader(LIMITS);
+    const frames = new Inbox(LIMITS);
     for (const chunk of cut(Buffer.concat(messages), [5])) frames.push(chunk);
     const served = [];
     while (frames.next()) served.push(frames.buf.subarray(frames.start, frames.end));
@@ -127,7 +127,7 @@ for (const protocol of PROTOCOLS) {
     it('lets the buffer be collected, and so does an idle frame reader', async () => {
       setFlagsFromString('--expose-gc');
       const collect = runInNewContext('gc');
-      const frames = new FrameReader(LIMITS, { transport: 'framed', protocol });
+      const frames = new Inbox(LIMITS, dialectOf({ transport: 'framed', protocol }));
       const read = () => {
         const buffer = inLargeBuffer(encode(...valuesOf(5000)));
         const chunk = inLargeBuffer(hex('00000005 0000000000 0000'));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { deflateSync } from 'node:zlib';
 import { loadIdlText } from '../../codegen/dist/internal.js';
-import { beginHeaderFrame, endFrame, FrameReader } from '../dist/internal.js';
+import { dialectOf, Inbox } from '../dist/internal.js';
 import { hex, LIMITS, methodOf, PROTOCOLS, readCalls, writeCall, written } from './messages.js';
 
 const NODE = 'struct Node { 1: optional Node next }';
@@ -31,7 +31,7 @@ for (const protocol of PROTOCOLS) {
       const known = methodOf(protocol, '1: list<map<i8, set<Node>>> v', NODE);
       const message = writeCall(S, { transport: 'buffered', protocol }, { seqId: 1, args });
       const scan = (maxDepth) => {
-        const frames = new FrameReader({ ...LIMITS, maxDepth });
+        const frames = new Inbox({ ...LIMITS, maxDepth });
         frames.push(message);
         return frames.next();
       };
@@ -106,7 +106,7 @@ describe('a declared length', () => {
 
   const CALL = '80010001 00000001 66 00000001';
   const start = (bytes) => {
-    const frames = new FrameReader(LIMITS);
+    const frames = new Inbox(LIMITS);
     frames.push(hex(bytes));
     assert.equal(frames.next(), false);
     return frames;
@@ -156,8 +156,9 @@ describe('maxMessageBytes', () => {
     const message = writeCall(S, { transport: 'buffered', protocol: 'binary' }, call);
     const payload = deflateSync(message);
     const header = written((writer) => {
-      beginHeaderFrame(writer, 1, hex('00010100'));
-      endFrame(writer, 0, payload.length);
+      const dialect = dialectOf({ transport: 'header', protocol: 'binary' });
+      dialect.begin(writer, 1, hex('00010100'));
+      dialect.end(writer, 0, payload.length);
     });
     const bytes = Buffer.concat([header, payload]);
     assert.deepEqual(read(bytes, message.length).calls, [call]);

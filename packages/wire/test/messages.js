@@ -1,20 +1,9 @@
 // Whole messages, written and read by the steps that servers and clients take.
 import { loadIdlText } from '../../codegen/dist/internal.js';
-import {
-  beginFrame,
-  beginHeaderFrame,
-  encodeHeaderBlock,
-  endFrame,
-  FrameReader,
-  HeaderReader,
-  MessageType,
-  methodCodec,
-  protocols,
-  Reader,
-  Writer,
-} from '../dist/internal.js';
+import { dialectOf, Inbox, MessageType, methodCodec, Reader, Writer } from '../dist/internal.js';
 
 export const PROTOCOLS = ['binary', 'compact'];
+export const EVERY_PROTOCOL = [...PROTOCOLS, 'json'];
 export const TRANSPORTS = ['buffered', 'framed', 'header'];
 export const LIMITS = { maxMessageBytes: 100 * 2 ** 20, maxDepth: 64 };
 
@@ -47,16 +36,15 @@ export function methodOf(protocol, args, declarations = '') {
 }
 
 /** A call of the service's first method, as it goes to a socket. */
-export function writeCall(service, { transport, protocol, strict, entries = {} }, { seqId, args }) {
+export function writeCall(service, { strict, entries = {}, ...choice }, { seqId, args }) {
   const [method] = service.schema.methods;
+  const dialect = dialectOf(choice);
   return written((writer) => {
-    if (transport === 'framed') beginFrame(writer);
-    if (transport === 'header')
-      beginHeaderFrame(writer, seqId, encodeHeaderBlock(protocol, entries));
+    dialect.begin(writer, seqId, dialect.encodeMeta(entries));
     const name = Buffer.from(method.name);
-    protocols[protocol].writeMessageBegin(writer, name, MessageType.call, seqId, strict);
-    methodCodec(service, method, protocol).writeArgs(writer, args);
-    if (transport !== 'buffered') endFrame(writer, 0);
+    dialect.protocol.writeMessageBegin(writer, name, MessageType.call, seqId, strict);
+    methodCodec(service, method, choice.protocol).writeArgs(writer, args);
+    dialect.end(writer, 0);
   });
 }
 
@@ -65,29 +53,24 @@ export function writeCall(service, { transport, protocol, strict, entries = {} }
  * overwritten afterwards, as a client's is.
  */
 export function readCalls(service, chunks, limits = LIMITS) {
-  const frames = new FrameReader(limits);
-  const header = new HeaderReader();
-  const reader = Object.assign(new Reader(), { maxDepth: limits.maxDepth });
+  const inbox = new Inbox(limits);
+  const reader = new Reader();
   const reused = Buffer.alloc(chunks.reduce((most, { length }) => Math.max(most, length), 0) + 8);
   const calls = [];
   for (const chunk of chunks) {
-    frames.push(reused, chunk.copy(reused));
-    while (frames.next()) {
-      if (frames.transport === 'header') {
-        header.read(frames);
-        header.openPayload(frames, reader, limits.maxMessageBytes);
-      } else {
-        reader.reset(frames.buf, frames.start, frames.end, frames.owned);
-      }
-      const protocol = frames.protocol ?? header.block.protocol;
+    inbox.push(reused, chunk.copy(reused));
+    while (inbox.next()) {
+      inbox.open();
+      inbox.readPayload(reader);
+      const { protocol } = inbox.envelope.dialect;
       const head = {};
-      protocols[protocol].readMessageBegin(reader, head);
-      const args = methodCodec(service, service.schema.methods[0], protocol).readArgs(reader);
+      protocol.readMessageBegin(reader, head);
+      const args = methodCodec(service, service.schema.methods[0], protocol.name).readArgs(reader);
       calls.push({ seqId: head.seqId, args });
     }
     reused.fill('#');
   }
-  return { calls, frames, header };
+  return { calls, inbox };
 }
 
 /** `bytes` in chunks whose sizes repeat those of `sizes`. */

@@ -6,6 +6,7 @@ import sys
 from thrift.Thrift import TMessageType, TType
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.protocol.TCompactProtocol import TCompactProtocol
+from thrift.protocol.TJSONProtocol import TJSONProtocol
 from thrift.transport.THeaderTransport import (
     THeaderClientType,
     THeaderSubprotocolID,
@@ -67,6 +68,8 @@ def message(call, dialect):
             transport.add_transform(THeaderTransformID.ZLIB)
     if compact:
         out = TCompactProtocol(transport)
+    elif dialect["protocol"] == "json":
+        out = TJSONProtocol(transport)
     else:
         out = TBinaryProtocol(transport, strictWrite=dialect["strict"])
     out.writeMessageBegin("f", TMessageType.CALL, call["seqId"])

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { PROPERTY_TIMEOUT_MS, propertyRuns } from '../../../test/kit/property.js';
 import { methodCodec, protocols, WireError, WireType } from '../dist/internal.js';
 import { chunkSizes, conversations, everyDialect } from './arbitraries.js';
-import { codecOf, cut, PROTOCOLS, readCalls, readerOf, writeCall } from './messages.js';
+import { codecOf, cut, EVERY_PROTOCOL, readCalls, readerOf, writeCall } from './messages.js';
 import { pythonWrites } from './oracle.js';
 
 const streamOf = ({ service, calls }, dialect) =>
@@ -21,17 +21,18 @@ describe('random services and values', function () {
     const property = fc.property(conversations(), everyDialect, chunkSizes, (talk, all, sizes) => {
       for (const dialect of all) {
         const chunks = cut(streamOf(talk, dialect), sizes);
-        const { calls, frames, header } = readCalls(talk.service, chunks);
+        const { calls, inbox } = readCalls(talk.service, chunks);
         assert.deepEqual(calls, talk.calls);
-        assert.deepEqual([frames.transport, frames.partial], [dialect.transport, false]);
-        if (dialect.transport === 'header') assert.deepEqual(header.block.entries, dialect.entries);
+        const { dialect: found, entries } = inbox.envelope;
+        assert.deepEqual([found.transport, inbox.partial], [dialect.transport, false]);
+        if (found.carriesMeta) assert.deepEqual(entries, dialect.entries);
       }
     });
     fc.assert(property, propertyRuns(150));
   });
 
   it('come back when the stream is cut in two at each of its bytes', () => {
-    const property = fc.property(conversations(), everyDialect, fc.nat(8), (talk, all, index) => {
+    const property = fc.property(conversations(), everyDialect, fc.nat(11), (talk, all, index) => {
       const bytes = streamOf(talk, all[index]);
       fc.pre(bytes.length < 600);
       for (let at = 1; at < bytes.length; at++) {
@@ -48,8 +49,9 @@ describe('random services and values', function () {
     );
     while (samples.length > 0) {
       const cases = samples.splice(0, 500).map(([{ service, calls }, all]) => {
-        const zlib = { ...all.at(-2), zlib: true };
-        return { service, call: calls[0], dialects: [...all, zlib] };
+        const zlib = { ...all.at(-3), zlib: true };
+        const dialects = all.filter(({ protocol }) => protocol !== 'json');
+        return { service, call: calls[0], dialects: [...dialects, zlib] };
       });
       const theirs = await pythonWrites(cases);
       cases.forEach(({ service, call, dialects }, index) => {
@@ -67,7 +69,7 @@ describe('random services and values', function () {
       const known = (_, index) => (mask >> index) & 1;
       const methods = [{ name: 'f', args: service.schema.methods[0].args.filter(known) }];
       const older = { ...service, schema: { ...service.schema, methods } };
-      for (const protocol of PROTOCOLS) {
+      for (const protocol of EVERY_PROTOCOL) {
         const { args } = calls[0];
         const reader = readerOf(codecOf(service, protocol).encode(...args));
         const read = methodCodec(older, methods[0], protocol).readArgs(reader);
@@ -79,10 +81,11 @@ describe('random services and values', function () {
 
   it('are refused when their end is missing, whatever follows it in the buffer', () => {
     const property = fc.property(conversations(), fc.nat(), ({ service, calls }, place) => {
-      for (const protocol of PROTOCOLS) {
+      for (const protocol of EVERY_PROTOCOL) {
         const { encode, decode } = codecOf(service, protocol);
         const bytes = encode(...calls[0].args);
-        const end = place % bytes.length;
+        // In JSON a bracket follows the struct, and `skip` stops before it.
+        const end = place % (bytes.length - Number(protocol === 'json'));
         const refusal = { code: 'INVALID_DATA', message: /ends in the middle|bytes are left/ };
         assert.throws(() => decode(bytes, { end }), refusal);
         const reader = readerOf(bytes, { end });
@@ -96,6 +99,7 @@ describe('random services and values', function () {
     const bytes = fc.oneof(
       fc.array(fc.nat(255), { maxLength: 4 }),
       fc.constantFrom([0], [0x0c], [0x0f], [0xff, 0xff, 0xff, 0xff], [0x7f, 0xff, 0xff, 0xff]),
+      fc.constantFrom(...'"\\,:[]{}-9e ').map((char) => [char.charCodeAt(0)]),
     );
     const edit = fc.record({ at: fc.noBias(fc.nat()), bytes, inserts: fc.boolean() });
     const mutations = fc.array(fc.array(edit, { minLength: 1, maxLength: 3 }), { minLength: 4 });

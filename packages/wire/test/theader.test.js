@@ -1,7 +1,5 @@
 import assert from 'node:assert/strict';
 import {
-  decodeHeaderBlock,
-  encodeHeaderBlock,
   dialectOf,
   failureHeaders,
   fromApplicationException,
@@ -9,10 +7,10 @@ import {
   metadataIn,
   numberIn,
   protocols,
-  sendControl,
   toApplicationException,
   traceIdIn,
 } from '../dist/internal.js';
+import { decodeHeaderBlock, encodeHeaderBlock } from '../dist/dialects/theader-block.js';
 import { hex, LIMITS, PROTOCOLS, readerOf, written } from './messages.js';
 
 describe('a THeader', () => {
@@ -48,7 +46,10 @@ describe('a THeader', () => {
 
 describe('our extensions', () => {
   it('spell a ping as docs/protocol.md shows', () => {
-    const bytes = written((writer) => sendControl({ begin: () => writer, commit() {} }, 'ping'));
+    const dialect = dialectOf({ transport: 'header', protocol: 'binary' });
+    const bytes = written((writer) =>
+      dialect.sendControl({ begin: () => writer, commit() {} }, 'ping'),
+    );
     const block = '00 00 01 01 0a 746b2d636f6e74726f6c 04 70696e67';
     assert.deepEqual(bytes, hex(`0000001e 0fff 0000 00000000 0005 ${block}`));
   });

@@ -31,8 +31,7 @@ export class Route {
   meter: ReturnType<Reporter['meter']> | undefined = undefined;
   readonly #implementation: Implementation;
   readonly #schema: MethodSchema;
-  #binary: MethodCodec | undefined;
-  #compact: MethodCodec | undefined;
+  readonly #codecs: Partial<Record<ProtocolName, MethodCodec>> = {};
 
   constructor(implementation: Implementation, schema: MethodSchema, gate: Gate | undefined) {
     this.service = implementation.name;
@@ -51,9 +50,7 @@ export class Route {
 
   codec(protocol: ProtocolName): MethodCodec {
     const { service } = this.#implementation;
-    return protocol === 'binary'
-      ? (this.#binary ??= methodCodec(service, this.#schema, protocol))
-      : (this.#compact ??= methodCodec(service, this.#schema, protocol));
+    return (this.#codecs[protocol] ??= methodCodec(service, this.#schema, protocol));
   }
 }
 

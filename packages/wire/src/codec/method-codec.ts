@@ -29,7 +29,11 @@ export type CodecFactory = (method: MethodSchema, protocol: ProtocolName) => Met
 
 function compilingFactory(service: Service): CodecFactory {
   checkSchema(service.schema);
-  const compiled: Record<ProtocolName, Compiled> = { binary: new Map(), compact: new Map() };
+  const compiled: Record<ProtocolName, Compiled> = {
+    binary: new Map(),
+    compact: new Map(),
+    json: new Map(),
+  };
   return (method, protocol) => {
     if (!service.schema.methods.includes(method)) {
       throw new TypeError(`${method.name} is not a method of the schema of ${service.name}.`);
@@ -70,7 +74,7 @@ const services = new WeakMap<Service, ServiceCodecs>();
 
 /** Makes `factory` the source of a service's codecs, in place of its schema. */
 export function provideCodecs(service: Service, factory: CodecFactory): void {
-  services.set(service, { factory, binary: new Map(), compact: new Map() });
+  services.set(service, { factory, binary: new Map(), compact: new Map(), json: new Map() });
 }
 
 /** Cached. `method` is an element of `service.schema.methods`. */

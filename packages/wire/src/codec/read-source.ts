@@ -11,31 +11,38 @@ const CHECK_DEPTH = 'if (d > r.maxDepth) throw tooDeep(r.maxDepth);';
 
 /**
  * Reads fields until the stop byte, then runs `finish`. A field that is unknown, or of another
- * type, is skipped and leaves its id in `skipped`.
+ * type, is skipped and leaves its id in `skipped`; a union keeps it there whole.
  */
 function structBody(
   unit: Unit,
   fields: readonly FieldSchema[],
   finish: string,
-  prefix = '',
+  { method, isUnion }: { method?: string; isUnion?: boolean },
 ): string {
+  const fieldEnd = unit.delimiter('readFieldEnd', 'r');
+  const skip = isUnion
+    ? `skipped = keepMember(r, ${unit.protocolName}, type, d);`
+    : 'skipped = id; skipField(r, type, d);';
   const cases = fields.map(
     (field, i) => `case ${field.id}:
       if (type !== ${unit.wireType(field.type)}) break;
       at = ${quote(`.${keyOf(field)}`)};
       f${i} = ${field.type === 'bool' ? 'readBoolField(r)' : unit.call(field.type, 'r')};
+      ${fieldEnd}
       at = '';
       continue;`,
   );
   return `let at = '', skipped${fields.map((_, i) => `, f${i}`).join('')};
     try {
+      ${unit.delimiter('readStructBegin', 'r')}
       for (let id = 0, type; (type = readFieldBegin(r, id)) !== 0; ) {
         switch (id = r.fieldId) { ${cases.join('\n')} }
-        skipped = id;
-        skipField(r, type, d);
+        ${skip}
+        ${fieldEnd}
       }
+      ${method === undefined ? '' : unit.delimiter('readMessageEnd', 'r')}
       ${finish}
-    } catch (error) { throw failAt(${quote(prefix)} + at, error); }`;
+    } catch (error) { throw failAt(${quote(method ?? '')} + at, error); }`;
 }
 
 /** Gives defaults to the fields that did not come, and refuses a missing required one. */
@@ -79,7 +86,7 @@ function unionSource({ name, fields }: StructSchema): string {
   return `let v, members = 0;
     ${members.join('\n')}
     if (members === 1) return v;
-    if (members === 0 && skipped !== undefined) return { $unknown: skipped };
+    if (members === 0 && skipped !== undefined) return unknownMember(skipped);
     throw notOneMember(${quote(name)}, members);`;
 }
 
@@ -101,7 +108,7 @@ function structSource(unit: Unit, ref: string): string {
   return `function (r, d) {
     ${CHECK_DEPTH}
     r.spend(${cellsOf(type)});
-    ${structBody(unit, fields, finish)}
+    ${structBody(unit, fields, finish, { isUnion: kind === 'union' })}
   }`;
 }
 
@@ -123,8 +130,13 @@ function listSource(unit: Unit, element: TypeRef, isSet: boolean): string {
     r.spend(${isSet ? `${CELLS.collection} + count` : CELLS.list});
     const v = ${isSet ? 'new Set()' : `new Array(${size})`};
     let i = 0;
-    try { for (; i < count; i++) ${isSet ? `v.add(${read})` : `v[i] = ${read}`}; }
-    catch (error) { throw failAt('[' + i + ']', error); }
+    try {
+      for (; i < count; i++) {
+        ${unit.delimiter('readElementBegin', 'r')}
+        ${isSet ? `v.add(${read})` : `v[i] = ${read}`};
+      }
+    } catch (error) { throw failAt('[' + i + ']', error); }
+    ${unit.delimiter('readListEnd', 'r')}
     return v;
   }`;
 }
@@ -138,11 +150,15 @@ function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
     r.spend(${CELLS.collection} + 2 * count);
     const v = new Map();
     for (let i = 0, key; i < count; i++) {
-      try { key = ${unit.call(key, 'r')}; }
-      catch (error) { throw failAt('.keys[' + i + ']', error); }
+      try {
+        ${unit.delimiter('readKeyBegin', 'r, i')}
+        key = ${unit.call(key, 'r')};
+        ${unit.delimiter('readKeyEnd', 'r')}
+      } catch (error) { throw failAt('.keys[' + i + ']', error); }
       try { v.set(key, ${unit.call(value, 'r')}); }
       catch (error) { throw failAt('[' + describeValue(key) + ']', error); }
     }
+    ${unit.delimiter('readMapEnd', 'r')}
     return v;
   }`;
 }
@@ -158,7 +174,7 @@ export const reading: Direction = {
 
 export function readArgsSource(unit: Unit, { name, args }: MethodSchema): string {
   const finish = `${fillSource(unit, args)} return [${args.map((_, i) => `f${i}`).join()}];`;
-  return `function (r) { const d = 1; ${structBody(unit, args, finish, name)} }`;
+  return `function (r) { const d = 1; ${structBody(unit, args, finish, { method: name })} }`;
 }
 
 export function readResultSource(unit: Unit, { name, returns, throws = [] }: MethodSchema): string {
@@ -171,5 +187,5 @@ export function readResultSource(unit: Unit, { name, returns, throws = [] }: Met
   const finish = `${outcomes.join('\n')}
     if (skipped) throw unknownException(skipped);
     ${returns === undefined ? '' : 'return absentResult(skipped === 0, nullable);'}`;
-  return `function (r, nullable) { const d = 1; ${structBody(unit, fields, finish, name)} }`;
+  return `function (r, nullable) { const d = 1; ${structBody(unit, fields, finish, { method: name })} }`;
 }

@@ -39,16 +39,6 @@ export function notOneMember(typeName: string, count: number): WireError {
   return invalid(`the union ${typeName} must have exactly one known member set, and has ${count}`);
 }
 
-/** Why a union with `count` known members cannot be written. */
-export function unsendableUnion(typeName: string, count: number, value: object): WireError {
-  const { $unknown: id } = value as { $unknown?: unknown };
-  if (count > 0 || typeof id !== 'number') return notOneMember(typeName, count);
-  return invalid(
-    `the union ${typeName} holds a member (field ${id}) that this side's IDL lacks. ` +
-      'Its value was skipped in decoding, so it cannot be sent on: generate from the newer IDL',
-  );
-}
-
 const standIns = new WeakMap<StructSchema, ExceptionClass>();
 
 /** The service's class for an exception. One built from a bare schema has none, and gets a stand-in. */

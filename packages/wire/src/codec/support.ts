@@ -2,9 +2,9 @@
 import { isMap, isSet } from 'node:util/types';
 import type { ExceptionClass } from '#interface';
 import type { Reader } from '../io/reader.js';
-import { writeByte } from '../protocol/scalars.js';
 import { wireTypeName } from '../protocol/wire-type.js';
-import { asStruct, missingField, notOneMember, setOwn, unsendableUnion } from './struct-value.js';
+import { asStruct, missingField, notOneMember, setOwn } from './struct-value.js';
+import { keepMember, unknownMember, writeUnknownMember } from './unknown-member.js';
 import {
   describeValue,
   invalid,
@@ -62,8 +62,9 @@ export const support = {
   tooDeep,
   tooDeepToWrite,
   unknownException,
-  unsendableUnion,
-  writeByte,
+  keepMember,
+  unknownMember,
+  writeUnknownMember,
   changedSize: (): WireError => invalid('its size changed while it was being written'),
   failAt: (step: string, thrown: unknown): WireError => WireError.at(step, thrown),
   wrongElements(r: Reader, expected: number, isKey: boolean): WireError {

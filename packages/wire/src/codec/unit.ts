@@ -5,7 +5,7 @@ import {
   type StructSchema,
   type TypeRef,
 } from '#interface';
-import type { Protocol } from '../protocol/protocol.js';
+import { noDelimiter, type Delimiters, type Protocol } from '../protocol/protocol.js';
 import { WireType } from '../protocol/wire-type.js';
 import { exceptionClassOf } from './struct-value.js';
 import { BASE_TYPES } from './base-types.js';
@@ -62,6 +62,16 @@ export class Unit {
     const type = this.#resolve(typeRef);
     if (typeof type !== 'string') return `${this.#functionOf(type)}(${args}, d + 1)`;
     return `${this.#direction.verb}${BASE_TYPES[type].suffix}(${args})`;
+  }
+
+  /** A statement that reads or writes punctuation, or nothing in a protocol that has none. */
+  delimiter(name: keyof Delimiters, args: string): string {
+    return this.#protocol[name] === noDelimiter ? '' : `${name}(${args});`;
+  }
+
+  /** An expression for the protocol's name. */
+  get protocolName(): string {
+    return quote(this.#protocol.name);
   }
 
   exceptionClass(ref: string): string {

@@ -10,27 +10,32 @@ const CHECK_DEPTH = 'if (d > w.maxDepth) throw tooDeepToWrite(w.maxDepth);';
 
 /** Writes `x` as `field`. */
 function fieldSource(unit: Unit, { id, type }: Pick<FieldSchema, 'id' | 'type'>): string {
-  if (type === 'bool') return `writeBoolField(w, x, ${id}, lastId);`;
-  return `writeFieldBegin(w, ${unit.wireType(type)}, ${id}, lastId); ${unit.call(type, 'w, x')};`;
+  const end = unit.delimiter('writeFieldEnd', 'w');
+  if (type === 'bool') return `writeBoolField(w, x, ${id}, lastId); ${end}`;
+  return `writeFieldBegin(w, ${unit.wireType(type)}, ${id}, lastId); ${unit.call(type, 'w, x')}; ${end}`;
 }
 
-/** Writes `body` and the stop byte. */
-function structBody(body: string, prefix = ''): string {
+/** Writes a struct with the fields of `body`. With a `path`, it is a message's, and ends it. */
+function structBody(unit: Unit, body: string, path?: string): string {
   return `let at = '', lastId = 0, x;
-    try { ${body} } catch (error) { throw failAt(${quote(prefix)} + at, error); }
-    writeByte(w, 0);`;
+    ${unit.delimiter('writeStructBegin', 'w')}
+    try { ${body} } catch (error) { throw failAt(${quote(path ?? '')} + at, error); }
+    writeFieldStop(w);
+    ${path === undefined ? '' : unit.delimiter('writeMessageEnd', 'w')}`;
 }
 
 function fieldsSource(
   unit: Unit,
   fields: readonly FieldSchema[],
   valueOf: (field: FieldSchema, index: number) => string,
-  isUnion = false,
+  kind: StructSchema['kind'] | 'arguments',
 ): string {
+  const isUnion = kind === 'union';
   const sources = fields.map((field, index) => {
     const required = field.presence === 'required' && !isUnion;
-    // The peer applies other defaults itself, but may refuse a struct that lacks a required field.
-    const fallback = required ? unit.defaultOf(field) : undefined;
+    // The peer applies other defaults itself. But it may refuse a struct that lacks a required
+    // field, and a Go server takes a missing argument for zero.
+    const fallback = required || kind === 'arguments' ? unit.defaultOf(field) : undefined;
     return `at = ${quote(`.${keyOf(field)}`)};
       x = ${valueOf(field, index)}${fallback ? ` ?? ${fallback}` : ''};
       if (x !== undefined && x !== null) {
@@ -49,12 +54,14 @@ function structSource(unit: Unit, { name, kind, fields }: StructSchema): string 
     return `(Object.hasOwn(v, ${key}) ? v[${key}] : undefined)`;
   };
   const isUnion = kind === 'union';
+  const oneMember = `at = '';
+    if (members === 0) writeUnknownMember(w, ${unit.protocolName}, ${quote(name)}, v, d);
+    else if (members > 1) throw notOneMember(${quote(name)}, members);`;
   return `function (w, v, d) {
     if (typeof v !== 'object' || v === null || v.constructor !== Object) asStruct(v, ${quote(name)});
     ${CHECK_DEPTH}
     ${isUnion ? 'let members = 0;' : ''}
-    ${structBody(fieldsSource(unit, fields, valueOf, isUnion))}
-    ${isUnion ? `if (members !== 1) throw unsendableUnion(${quote(name)}, members, v);` : ''}
+    ${structBody(unit, fieldsSource(unit, fields, valueOf, kind) + (isUnion ? oneMember : ''))}
   }`;
 }
 
@@ -62,9 +69,10 @@ function listSource(unit: Unit, element: TypeRef, isSet: boolean): string {
   const check = isSet
     ? `if (!(v instanceof Set || isSet(v))) throw mismatch('a Set', v);`
     : `if (!Array.isArray(v)) throw mismatch('an array', v);`;
+  const begin = unit.delimiter('writeElementBegin', 'w');
   const loop = isSet
-    ? `for (const x of v) { ${unit.call(element, 'w, x')}; i++; }`
-    : `for (; i < count; i++) ${unit.call(element, 'w, v[i]')};`;
+    ? `for (const x of v) { ${begin} ${unit.call(element, 'w, x')}; i++; }`
+    : `for (; i < count; i++) { ${begin} ${unit.call(element, 'w, v[i]')}; }`;
   return `function (w, v, d) {
     ${check}
     ${CHECK_DEPTH}
@@ -73,6 +81,7 @@ function listSource(unit: Unit, element: TypeRef, isSet: boolean): string {
     let i = 0;
     try { ${loop} } catch (error) { throw failAt('[' + i + ']', error); }
     ${isSet ? 'if (i !== count) throw changedSize();' : ''}
+    ${unit.delimiter('writeListEnd', 'w')}
   }`;
 }
 
@@ -84,13 +93,16 @@ function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
     writeMapBegin(w, ${unit.wireType(key)}, ${unit.wireType(value)}, count);
     let i = 0;
     for (const entry of v) {
+      ${unit.delimiter('writeKeyBegin', `w, ${unit.wireType(key)}`)}
       try { ${unit.call(key, 'w, entry[0]')}; }
       catch (error) { throw failAt('.keys[' + i + ']', error); }
+      ${unit.delimiter('writeKeyEnd', `w, ${unit.wireType(key)}`)}
       try { ${unit.call(value, 'w, entry[1]')}; }
       catch (error) { throw failAt('[' + describeValue(entry[0]) + ']', error); }
       i++;
     }
     if (i !== count) throw changedSize();
+    ${unit.delimiter('writeMapEnd', 'w')}
   }`;
 }
 
@@ -104,8 +116,8 @@ export const writing: Direction = {
 };
 
 export function writeArgsSource(unit: Unit, { name, args }: MethodSchema): string {
-  const body = fieldsSource(unit, args, (_, index) => `v[${index}]`);
-  return `function (w, v) { const d = 1; ${structBody(body, name)} }`;
+  const body = fieldsSource(unit, args, (_, index) => `v[${index}]`, 'arguments');
+  return `function (w, v) { const d = 1; ${structBody(unit, body, name)} }`;
 }
 
 export function writeResultSource(unit: Unit, { name, returns }: MethodSchema): string {
@@ -113,13 +125,13 @@ export function writeResultSource(unit: Unit, { name, returns }: MethodSchema): 
     returns === undefined
       ? ''
       : `x = v; if (!nullable || x != null) { ${fieldSource(unit, { id: 0, type: returns })} }`;
-  return `function (w, v, nullable) { const d = 1; ${structBody(body, `${name}.result`)} }`;
+  return `function (w, v, nullable) { const d = 1; ${structBody(unit, body, `${name}.result`)} }`;
 }
 
 export function writeThrownSource(unit: Unit, { name, throws = [] }: MethodSchema): string {
   const classes = throws.map(({ type }) => unit.exceptionClass((type as { ref: string }).ref));
   const cases = throws.map((field, index) => {
-    const body = structBody(`x = v; ${fieldSource(unit, field)}`, `${name}.${keyOf(field)}`);
+    const body = structBody(unit, `x = v; ${fieldSource(unit, field)}`, `${name}.${keyOf(field)}`);
     return `case ${index}: { ${body} return true; }`;
   });
   return `function (w, v) {

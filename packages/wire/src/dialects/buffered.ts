@@ -1,6 +1,5 @@
 import { tooLarge, type FrameLimits, type Framing } from '../io/frame-reader.js';
-import type { ProtocolName } from '../protocol/protocol.js';
-import { MESSAGE, Scanner } from '../protocol/scanner.js';
+import type { MessageScanner } from '../protocol/protocol.js';
 import { Dialect } from './dialect.js';
 import { foreignProtocol } from './foreign.js';
 
@@ -8,13 +7,13 @@ import { foreignProtocol } from './foreign.js';
 class ScannedFraming implements Framing {
   readonly prefixBytes = 0;
   size = 0;
-  readonly #scanner: Scanner;
+  readonly #scanner: MessageScanner;
   readonly #limits: FrameLimits;
 
-  constructor(protocol: ProtocolName, limits: FrameLimits) {
+  constructor(scanner: MessageScanner, limits: FrameLimits) {
     this.#limits = limits;
-    this.#scanner = new Scanner(protocol, limits);
-    this.#scanner.begin(MESSAGE, 0);
+    this.#scanner = scanner;
+    this.#scanner.beginMessage();
   }
 
   measure(buf: Buffer, pos: number, end: number): boolean {
@@ -27,7 +26,7 @@ class ScannedFraming implements Framing {
     }
     const size = (this.size = scanner.size);
     if (size > this.#limits.maxMessageBytes) throw tooLarge(`at least ${size}`, this.#limits);
-    if (whole) scanner.begin(MESSAGE, 0);
+    if (whole) scanner.beginMessage();
     return whole;
   }
 }
@@ -41,6 +40,6 @@ export class BufferedDialect extends Dialect {
   end(): void {}
 
   framing(limits: FrameLimits): Framing {
-    return new ScannedFraming(this.protocol.name, limits);
+    return new ScannedFraming(this.protocol.scanner(limits), limits);
   }
 }

@@ -10,7 +10,7 @@ export function foreignProtocol(bytes: Buffer): WireError | undefined {
     return invalid('the peer speaks TLS, and this end does not. Set `tls` on both or on neither');
   }
   if (text.startsWith('[1,"')) {
-    return invalid("the peer speaks Thrift's JSON protocol; use the binary or the compact one");
+    return invalid('the peer speaks unframed JSON (transport "buffered", protocol "json")');
   }
   if (/^[ -~][ -~\r\n\t]{3}$/.test(text)) {
     return invalid(`the peer sent text (${JSON.stringify(text)}…), not Thrift`);

@@ -1,5 +1,5 @@
 /** The variable part of a THeader frame: the payload's protocol, its transforms, and key-values. */
-import type { ProtocolName } from '../protocol/protocol.js';
+import { PROTOCOL_NAMES, type ProtocolName } from '../protocol/protocol.js';
 import { WireError } from '../io/wire-error.js';
 import type { HeaderEntries } from './extensions.js';
 
@@ -12,7 +12,7 @@ export interface HeaderBlock {
   readonly unsupported: string | undefined;
 }
 
-const PROTOCOL_IDS = { binary: 0, compact: 2 } as const;
+const PROTOCOL_IDS = { binary: 0, json: 1, compact: 2 } as const;
 const ZLIB_TRANSFORM = 1;
 const KEY_VALUE_INFO = 1;
 
@@ -72,8 +72,9 @@ export function decodeHeaderBlock(bytes: Buffer): HeaderBlock {
 
   let unsupported: string | undefined;
   const protocolId = varint();
-  if (protocolId !== PROTOCOL_IDS.binary && protocolId !== PROTOCOL_IDS.compact) {
-    unsupported = `THeader protocol ${protocolId} is not supported; use binary or compact.`;
+  const protocol = PROTOCOL_NAMES.find((name) => PROTOCOL_IDS[name] === protocolId);
+  if (protocol === undefined) {
+    unsupported = `THeader protocol ${protocolId} is not supported; use binary, compact or JSON.`;
   }
   let zlib = false;
   for (let transforms = varint(); transforms > 0; transforms--) {
@@ -87,7 +88,7 @@ export function decodeHeaderBlock(bytes: Buffer): HeaderBlock {
     for (let count = varint(); count > 0; count--) pairs.push([text(), text()]);
   }
   return {
-    protocol: protocolId === PROTOCOL_IDS.compact ? 'compact' : 'binary',
+    protocol: protocol ?? 'binary',
     entries: Object.fromEntries(pairs),
     zlib,
     unsupported,

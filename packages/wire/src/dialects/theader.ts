@@ -78,7 +78,11 @@ export class THeaderDialect extends FramedDialect {
 
 const variantsOf = (protocol: Protocol): THeaderDialect[] =>
   [false, true].map((zlib) => new THeaderDialect(protocol, zlib));
-const VARIANTS = { binary: variantsOf(protocols.binary), compact: variantsOf(protocols.compact) };
+const VARIANTS = {
+  binary: variantsOf(protocols.binary),
+  compact: variantsOf(protocols.compact),
+  json: variantsOf(protocols.json),
+};
 
 function inflate(compressed: Buffer, maxOutputLength: number): Buffer {
   try {

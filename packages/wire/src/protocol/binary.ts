@@ -18,6 +18,7 @@ import {
   readUuid,
   writeByte,
   writeBytes,
+  writeFieldStop,
   writeI8,
   writeUuid,
 } from './scalars.js';
@@ -105,6 +106,7 @@ export const binary: Encoding = {
     writeFieldBegin(w, WireType.bool, id);
     writeBool(w, value);
   },
+  writeFieldStop,
   readFieldBegin(r) {
     const type = readByte(r);
     if (type !== 0) r.fieldId = readI16(r);

@@ -18,6 +18,7 @@ import {
   scratch,
   writeByte,
   writeBytes,
+  writeFieldStop,
   writeI8,
   writeUuid,
 } from './scalars.js';
@@ -151,6 +152,7 @@ export const compact: Encoding = {
   writeBoolField(w, value, id, lastId) {
     writeFieldHeader(w, asBool(value) ? TRUE : FALSE, id, lastId);
   },
+  writeFieldStop,
   readFieldBegin(r, lastId) {
     const byte = r.buf[r.take(1)]!;
     const code = byte & 0x0f;

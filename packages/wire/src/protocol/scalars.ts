@@ -1,4 +1,4 @@
-/** Which JavaScript values fit each scalar type, and the spellings that both protocols share. */
+/** Which JavaScript values fit each scalar type, and the spellings that binary and compact share. */
 import { isUint8Array } from 'node:util/types';
 import { CELLS, type Reader } from '../io/reader.js';
 import { mismatch, type WireError } from '../io/wire-error.js';
@@ -70,6 +70,10 @@ export function int32At(buf: Buffer, pos: number): number {
 export function writeByte(w: Writer, byte: number): void {
   w.reserve(1);
   w.buf[w.pos++] = byte;
+}
+
+export function writeFieldStop(w: Writer): void {
+  writeByte(w, 0);
 }
 
 export function writeI8(w: Writer, value: unknown): void {

@@ -2,7 +2,7 @@ import { negativeLength } from '../io/reader.js';
 import { tooDeep } from '../io/wire-error.js';
 import { strictMessageType } from './binary.js';
 import { compactMessageType, varintTooLong } from './compact.js';
-import { checkMessageType, checkNameLength, type ProtocolName } from './protocol.js';
+import { checkMessageType, checkNameLength, type MessageScanner } from './protocol.js';
 import { int32At } from './scalars.js';
 import { FROM_COMPACT, unknownWireType, WireType } from './wire-type.js';
 
@@ -11,7 +11,7 @@ const { bool, i8, i16, i32, i64, double, uuid, string, struct, list, set, map } 
 /** In place of a type: what comes next is up to the enclosing struct or container. */
 const NEXT = -1;
 /** In place of a type: a message's header, and then its struct. */
-export const MESSAGE = -2;
+const MESSAGE = -2;
 /** In place of the count of values left: a struct, which ends with a stop byte. */
 const UNTIL_STOP = -1;
 /** In place of an offset: the bytes ran out. */
@@ -33,7 +33,7 @@ const WIDTHS = {
  * out it keeps its place, so a message that arrives in pieces is still walked once. Strings and
  * containers of fixed-width values are jumped over.
  */
-export class Scanner {
+export class Scanner implements MessageScanner {
   /** After `scan`: the exact size if it succeeded, and otherwise the least that it can be. */
   size = 0;
 
@@ -56,13 +56,17 @@ export class Scanner {
   private length = 0;
   private headerTypes = 0;
 
-  constructor(protocol: ProtocolName, limits: { readonly maxDepth: number }) {
+  constructor(protocol: keyof typeof WIDTHS, limits: { readonly maxDepth: number }) {
     this.compact = protocol === 'compact';
     this.widths = WIDTHS[protocol];
     this.limits = limits;
   }
 
-  /** Starts on a value of `type`, or a `MESSAGE`, that lies inside `outerDepth` levels. */
+  beginMessage(): void {
+    this.begin(MESSAGE, 0);
+  }
+
+  /** Starts on a value of `type` that lies inside `outerDepth` levels. */
   begin(type: number, outerDepth: number): void {
     this.type = type;
     this.outerDepth = outerDepth;

@@ -1,0 +1,88 @@
+/** A union's member that this side's IDL lacks. Its value is kept, so that it can be sent on. */
+import { CELLS, Reader } from '../io/reader.js';
+import { invalid } from '../io/wire-error.js';
+import type { Writer } from '../io/writer.js';
+import type { Protocol, ProtocolName } from '../protocol/protocol.js';
+import { protocols } from '../protocol/protocols.js';
+import { writeBytes } from '../protocol/scalars.js';
+import { transcode } from '../protocol/transcode.js';
+import { WireType } from '../protocol/wire-type.js';
+import { notOneMember } from './struct-value.js';
+
+/** Registered, so that another copy of this package finds it too. */
+const KEPT = Symbol.for('thriftkeeper.unknownMember');
+
+interface KeptMember {
+  readonly protocol: ProtocolName;
+  readonly id: number;
+  readonly type: number;
+  /** As it came. A bool has no bytes of its own in the compact protocol. */
+  readonly value: Buffer | boolean;
+}
+
+/** Reads the value of the field whose header was just read. */
+export function keepMember(
+  r: Reader,
+  protocol: ProtocolName,
+  type: number,
+  depth: number,
+): KeptMember {
+  const { fieldId: id, pos } = r;
+  const { readBoolField, skip } = protocols[protocol];
+  r.spend(CELLS.binary + CELLS.collection);
+  if (type === WireType.bool) return { protocol, id, type, value: readBoolField(r) };
+  skip(r, type, depth);
+  return { protocol, id, type, value: Buffer.from(r.buf.subarray(pos, r.pos)) };
+}
+
+/** The value is not enumerable, so logs, JSON and comparisons show only the id. */
+export function unknownMember(kept: KeptMember): object {
+  return Object.defineProperty({ $unknown: kept.id }, KEPT, { value: kept });
+}
+
+/** Writes the only field of a union that has no known member set. */
+export function writeUnknownMember(
+  w: Writer,
+  protocol: ProtocolName,
+  typeName: string,
+  union: object,
+  depth: number,
+): void {
+  const { $unknown: id, [KEPT]: kept } = union as { $unknown?: unknown; [KEPT]?: KeptMember };
+  if (typeof id !== 'number') throw notOneMember(typeName, 0);
+  const refuse = (why: string): never => {
+    throw invalid(
+      `the union ${typeName} holds a member (field ${id}) that this side's IDL lacks. ${why}, or generate from the newer IDL`,
+    );
+  };
+  if (kept?.id !== id)
+    return refuse(
+      'A copy of the union does not have its value: pass on the object that was decoded',
+    );
+  const to: Protocol = protocols[protocol];
+  const { type, value } = kept;
+  if (typeof value === 'boolean') {
+    to.writeBoolField(w, value, id, 0);
+  } else {
+    const from = protocols[kept.protocol];
+    const r = new Reader();
+    // In JSON a number ends only at the next character.
+    r.reset(Buffer.concat([value, Buffer.from(' ')]), 0, value.length + 1, false);
+    r.maxDepth = w.maxDepth;
+    to.writeFieldBegin(w, type, id, 0);
+    if (from === to) {
+      from.skip(r, type, depth);
+      writeBytes(w, value);
+    } else {
+      const copyString =
+        from.name === 'json' || to.name === 'json'
+          ? () =>
+              refuse(
+                `It came in the ${from.name} protocol with a string or a binary in it, and JSON spells the two differently: send it in ${from.name}`,
+              )
+          : () => to.writeBinary(w, from.readBinary(r));
+      transcode({ from, to, copyString }, r, w, type, depth);
+    }
+  }
+  to.writeFieldEnd(w);
+}
