@@ -1,3 +1,4 @@
+export * from './balancer-names.js';
 export * from './configuration.js';
 export * from './duration.js';
 export * from './load-settings.js';

@@ -1,6 +1,7 @@
 /** Every setting that can come from outside the code, with its names and how its text is read. */
 import { parseHostPort } from '#support';
 import { parseRegistryAddress, pathProblem } from '#store';
+import { BALANCERS } from './balancer-names.js';
 import { parseDuration } from './duration.js';
 
 export interface KnownSetting<T> {
@@ -100,7 +101,7 @@ export const KNOWN_SETTINGS = {
   reflection: { read: (value: string): boolean => oneOf('true', 'false')(value) === 'true' },
 
   timeoutMs: { read: time(1) },
-  balancer: { read: oneOf('random', 'round-robin', 'least-loaded', 'consistent-hash') },
+  balancer: { read: oneOf(...BALANCERS) },
   secretKey: { read: text, secret: true },
 } satisfies Record<string, KnownSetting<unknown>>;
 

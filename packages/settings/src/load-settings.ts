@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { checkOptions, defaultApp, optionRules, strictOptions } from '#support';
 import { lazyRegistry, registryRule, type Registry } from '#store';
+import { BALANCERS } from './balancer-names.js';
 import { folderRule } from '#discovery';
 import type { Layer } from './known-settings.js';
 import type { Properties } from './properties.js';
 import { readLayer, type Source } from './read-layer.js';
 import { readSettingsFile } from './settings-file.js';
-
-const BALANCERS = ['random', 'round-robin', 'least-loaded', 'consistent-hash'] as const;
 
 /** What code sets, which overrides the environment and the file. */
 export interface SettingsOptions {

@@ -72,6 +72,8 @@ export interface ReferencePolicy {
   /** A semver range. */
   readonly version?: string;
   readonly timeoutMs?: number;
+  /** By the method's name in the IDL. A method's `timeoutMs` replaces the one above. */
+  readonly methods?: Readonly<Record<string, { readonly timeoutMs?: number }>>;
   /** Replaces the service's split. */
   readonly split?: Split;
 }
@@ -80,6 +82,8 @@ export interface ReferencePolicyChange {
   readonly secretKey?: string | null;
   readonly version?: string | null;
   readonly timeoutMs?: number | null;
+  /** Methods that are not named stay as they are. */
+  readonly methods?: Readonly<Record<string, { readonly timeoutMs?: number | null } | null>> | null;
   readonly split?: Split | null;
 }
 
@@ -121,9 +125,29 @@ function changedInstances(
     // Being in rotation is the default, so an instance that is put back leaves no entry behind.
     const after =
       change && merged(before, { ...change, enabled: change.enabled ? null : change.enabled });
-    return [address, after && Object.keys(after).length > 0 ? after : null] as const;
+    return [address, after && unlessEmpty(after)] as const;
   });
   return merged(stored, Object.fromEntries(entries));
+}
+
+const methodsRule = z.record(
+  z.string().regex(/^[A-Za-z_][\w.]*$/),
+  strictOptions({ timeoutMs: optionRules.milliseconds.nullish() }).nullable(),
+  { error: ({ code }) => (code === 'invalid_key' ? "expected a method's name" : undefined) },
+);
+
+const unlessEmpty = (fields: Fields): Fields | null =>
+  Object.keys(fields).length > 0 ? fields : null;
+
+function changedMethods(
+  stored: unknown,
+  changes: NonNullable<ReferencePolicyChange['methods']>,
+): Fields | null {
+  const entries = Object.entries(changes).map(([name, change]) => {
+    const before = (Object(stored) as Fields)[name];
+    return [name, change && unlessEmpty(merged(before, change))] as const;
+  });
+  return unlessEmpty(merged(stored, Object.fromEntries(entries)));
 }
 
 function changedKeys(stored: unknown, { secretKey, addSecretKey }: ServicePolicyChange): unknown {
@@ -178,12 +202,13 @@ export const referenceKind: PolicyKind<
     secretKey: secretKeyRule.nullish(),
     version: versionRangeRule.nullish(),
     timeoutMs: optionRules.milliseconds.nullish(),
+    methods: methodsRule.nullish(),
     split: splitRule.nullish(),
   }),
   view: ({ secretKey, ...rest } = {}) => ({ ...rest, hasSecretKey: secretKey != null }),
   // A lifted key is stored as `null`: one that is merely absent stays in force.
-  apply: (fields, { secretKey, ...rest }) => ({
-    ...merged(fields, rest),
+  apply: (fields, { secretKey, methods, ...rest }) => ({
+    ...merged(fields, { ...rest, methods: methods && changedMethods(fields.methods, methods) }),
     ...(secretKey !== undefined && { secretKey }),
   }),
 };

@@ -25,6 +25,8 @@ export interface ConsumerRules {
   /** A semver range. */
   readonly version?: string;
   readonly timeoutMs?: number;
+  /** By the method's name in the IDL. */
+  readonly methods?: Readonly<Record<string, { readonly timeoutMs?: number }>>;
   /** Percentages by semver range. They add up to 100. */
   readonly split?: Readonly<Record<string, number>>;
   /** By `host:port`. */
@@ -108,12 +110,13 @@ export async function watchConsumerRules(
   logger: Logger,
 ): Promise<Subscription> {
   const { start, update } = publisher((): ConsumerRules => {
-    const { secretKey, version, timeoutMs, split } = reference.value ?? {};
+    const { secretKey, version, timeoutMs, methods, split } = reference.value ?? {};
     const routing = ofService.value ?? publicRouting.value;
     return {
       secretKey: secretKey ?? undefined,
       version,
       timeoutMs,
+      methods,
       split: split ?? routing?.split,
       instances: routing?.instances ?? {},
     };

@@ -61,6 +61,9 @@ const referenceRule = z.object({
   secretKey: secretKeyRule.nullable().optional(),
   version: versionRangeRule.optional(),
   timeoutMs: optionRules.milliseconds.optional(),
+  methods: z
+    .record(z.string(), z.object({ timeoutMs: optionRules.milliseconds.optional() }))
+    .optional(),
   split: splitRule.optional(),
 });
 
