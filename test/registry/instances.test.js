@@ -13,7 +13,7 @@ import {
 } from './fixtures.js';
 
 describe('watching instances', () => {
-  it('costs one listing and one read for a join among 1,000, for all watchers together', async () => {
+  it('costs one read and no listing for a join among 1,000, for all watchers together', async () => {
     const client = await connectThroughProxy();
     const server = await connect(client.zooKeeper.address);
     await register(server, 1);
@@ -30,21 +30,18 @@ describe('watching instances', () => {
       ),
     );
     await untilCount(1000);
-    assert.equal(counts.read, 1000);
-    assert.ok(counts.list < 200, `${counts.list} listings for a burst of 999`);
+    assert.deepEqual(counts, { list: 1, read: 1000, exists: 0 });
 
-    // The last listing of the burst can still be due.
-    await client.store.watchChildren(PROVIDERS, () => {}).ready;
     reset();
     const before = new Set(watchers[0].lists.at(-1));
     const joined = await register(server, 5000);
     await untilCount(1001);
-    assert.deepEqual(counts, { list: 1, read: 1, exists: 0 });
+    assert.deepEqual(counts, { list: 0, read: 1, exists: 0 });
     assert.equal(watchers[0].lists.at(-1).filter((instance) => !before.has(instance)).length, 1);
     reset();
     await joined.close();
     await untilCount(1000);
-    assert.deepEqual(counts, { list: 1, read: 0, exists: 0 });
+    assert.deepEqual(counts, { list: 0, read: 0, exists: 0 });
   });
 
   it("leaves no watch behind for another stack's node that has gone", async () => {

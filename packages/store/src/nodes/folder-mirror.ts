@@ -69,7 +69,9 @@ class FolderMirror<T> {
     this.#listener = listener;
     this.ready = new Promise((resolve, reject) => (this.#settle = { resolve, reject }));
     this.ready.catch(() => {}); // A caller need not wait for it.
-    this.#listing = store.watchChildren(options.path, (names = []) => this.#listed(names));
+    const listed = (names: readonly string[] = []): void => this.#listed(names);
+    this.#listing =
+      store.watchFolder?.(options.path, listed) ?? store.watchChildren(options.path, listed);
     this.#listing.ready.catch((error: unknown) => this.#settle.reject(error));
   }
 
