@@ -55,7 +55,10 @@ public class JavaFleet implements Lab.Iface {
 
   static void curatorClient(CuratorFramework curator) throws Exception {
     for (ServiceInstance<String> instance : discovery(curator).queryForInstances("lab")) {
-      call(instance.getAddress(), instance.getPort());
+      // As Spring Cloud Zookeeper makes an instance's URI.
+      java.net.URI uri = java.net.URI.create(instance.buildUriSpec());
+      if (uri.getPort() != instance.getPort()) throw new IllegalStateException("Wrong URI: " + uri);
+      call(uri.getHost(), uri.getPort());
     }
   }
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { shortDrainWarning } from '../../packages/discovery/dist/internal.js';
 import { freePort, sharedZooKeeper, startFaultProxy, until } from '../kit/index.js';
 import { labClient, serveLab } from '../kit/lab.js';
 import { connect, connectThroughProxy, memoryAddress } from './fixtures.js';
@@ -103,4 +104,26 @@ describe("the dialect of a layout's client", () => {
       assert.ok(!chunks[0].includes('Lab:'), 'It is not multiplexed');
     });
   }
+});
+
+describe('a drain that is shorter than the clients of a layout need', () => {
+  async function warningsOf(kinds, options) {
+    const service = { announce: kinds.map((kind) => layoutOf(kind)) };
+    const { logger } = await serveLab({ registry: memoryAddress(), service, ...options });
+    return logger.messages('warn');
+  }
+
+  it('is warned of once at the start, with settings that suit the slowest', async () => {
+    const [warning, ...more] = await warningsOf(['kitex', 'serverset'], { drainGraceMs: 0 });
+    assert.match(warning, /\/serverset.*drainGraceMs: 21000 and drainTimeoutMs: 29000/);
+    assert.deepEqual([more, await warningsOf(['curator'], { drainGraceMs: 0 })], [[], []]);
+  });
+
+  it('counts the timeout too, which cuts the grace short', () => {
+    const warn = (drainGraceMs, drainTimeoutMs) =>
+      shortDrainWarning([layoutOf('kitex')], { drainGraceMs, drainTimeoutMs });
+    assert.match(warn(2000, 10_000), /waits 2000 ms.*drainGraceMs: 6000 and drainTimeoutMs: 14000/);
+    assert.match(warn(6000, 5000), /waits 5000 ms/);
+    assert.equal(warn(6000, 14_000), undefined);
+  });
 });

@@ -103,7 +103,8 @@ describe('a folder that a recursive watch follows', () => {
 describe('a ZooKeeper without recursive watches', () => {
   const isNew = (opcode) => opcode === SET_WATCHES_2 || opcode === ADD_WATCH;
   const SERVERS = {
-    'refuses an unknown request and hangs up': (opcode) => isNew(opcode) && { code: -6, hangUp: true },
+    'refuses an unknown request and hangs up': (opcode) =>
+      isNew(opcode) && { code: -6, hangUp: true },
     'hangs up on it without a word': (opcode) => isNew(opcode) && { hangUp: true },
     'ignores it': (opcode) => isNew(opcode) && {},
     'fails on the watch alone': (opcode) => opcode === ADD_WATCH && { code: -5 },
@@ -113,7 +114,10 @@ describe('a ZooKeeper without recursive watches', () => {
     it(`is followed by listings, with no disconnection, if it ${behaviour}`, async () => {
       const zooKeeper = await sharedZooKeeper();
       const opcodes = [];
-      const relay = await tamperWith(zooKeeper, ({ opcode }) => (opcodes.push(opcode), decide(opcode)));
+      const relay = await tamperWith(
+        zooKeeper,
+        ({ opcode }) => (opcodes.push(opcode), decide(opcode)),
+      );
       const [client, server] = [await connect(relay.address), await connect(zooKeeper.address)];
       const watcher = await watch(client);
       const first = await register(server, 1);

@@ -8,6 +8,30 @@ const SERVERSET =
   '{"serviceEndpoint":{"host":"127.0.0.1","port":9090},"additionalEndpoints":{},"status":"ALIVE"}';
 const KITEX = '{"Weight":10,"Tags":null}';
 const curator = (changes) => JSON.stringify({ ...JSON.parse(CURATOR), ...changes });
+const uriSpec = (open, close, port) => ({
+  parts: [
+    { value: 'scheme', variable: true },
+    { value: open, variable: false },
+    { value: 'address', variable: true },
+    { value: close, variable: false },
+    { value: port, variable: true },
+  ],
+});
+const HIVE = 'serverUri=hs2:10000;version=3.1.3;sequence=000000000';
+const hive = (settings) =>
+  Object.entries(settings)
+    .map(([key, value]) => `hive.server2.${key}=${value}`)
+    .join(';');
+
+/** The instances that a layout reads from `nodes`, by port, and the warnings. */
+async function readAll(layout, nodes) {
+  const connection = await connect(memoryAddress());
+  for (const [name, data] of Object.entries(nodes)) {
+    await connection.store.create(`${layout.path}/${name}`, Buffer.from(data));
+  }
+  const [list] = (await watch(connection, layout)).lists;
+  return [list.toSorted((a, b) => a.port - b.port), connection.logger.messages('warn')];
+}
 
 /** What we write, the nodes that we read as `found`, and those that we skip. */
 const LAYOUTS = {
@@ -25,7 +49,7 @@ const LAYOUTS = {
     skipped: { lock: '' },
   },
   curator: {
-    written: [/^a1$/, CURATOR],
+    written: [/^a1$/, curator({ uriSpec: uriSpec('://', ':', 'port') })],
     nodes: {
       a1: CURATOR,
       tls: curator({ address: '[::1]', port: null, sslPort: 1, payload: 'text' }),
@@ -49,6 +73,17 @@ const LAYOUTS = {
     nodes: { '127.0.0.1:9090': KITEX, '[::1]:1': '{"Weight":0,"Tags":{"a":"b"}}' },
     found: ['127.0.0.1 9090', '::1 1'],
     skipped: { lock: KITEX, 'h:2': 'junk' },
+  },
+  hiveserver2: {
+    written: [/^serverUri=127\.0\.0\.1:9090;version=\w+;sequence=\d{10}$/, '127.0.0.1:9090'],
+    nodes: {
+      [`${HIVE}1`]: 'hs2:1',
+      [`${HIVE}2`]: hive({ 'thrift.bind.host': 'other', 'thrift.port': 2 }),
+      [`${HIVE}3`]: hive({ 'thrift.bind.host': '0.0.0.0' }),
+      leader: '',
+    },
+    found: ['hs2 1', 'hs2 10000', 'other 2'],
+    skipped: { [`${HIVE}4`]: hive({ authentication: 'KERBEROS' }), junk: 'a=b' },
   },
 };
 
@@ -77,6 +112,75 @@ describe('layouts', () => {
       assert.equal(usualDialect(layout).transport, kind === 'serverset' ? 'framed' : 'buffered');
     });
   }
+
+  it("reads each HiveServer2's dialect from the settings that it publishes", async () => {
+    const http = { 'transport.mode': 'HTTP', 'thrift.port': 9, 'thrift.http.port': 4 };
+    const [list] = await readAll(
+      { kind: 'hiveserver2', path: '/hiveserver2' },
+      {
+        [`${HIVE}1`]: 'hs2:1',
+        [`${HIVE}2`]: hive({ 'thrift.port': 2, authentication: 'NOSASL', 'use.SSL': false }),
+        [`${HIVE}3`]: hive({ 'thrift.port': 3, authentication: 'LDAP', 'use.SSL': true }),
+        [`${HIVE}4`]: hive({ ...http, 'thrift.http.path': 'gateway/hive' }),
+      },
+    );
+    const at = (port, dialect) => ({ host: 'hs2', port, weight: 100, ...dialect });
+    assert.deepEqual(list, [
+      at(1),
+      at(2, { transport: 'buffered', sasl: false, tls: false }),
+      at(3, { transport: 'buffered', sasl: true, tls: true }),
+      at(4, { transport: 'http', sasl: true, tls: false, httpPath: '/gateway/hive' }),
+    ]);
+  });
+
+  it("reads Armeria's weights, whose default of 1,000 counts as our 100", async () => {
+    const nodes = { a: 'h:1:1000', b: '[::1]:2:250\n', c: 'h : 3 : 0', d: 'h:4', bad: 'h:5:-1' };
+    const [list, warnings] = await readAll({ kind: 'address', path: '/armeria' }, nodes);
+    const found = list.map(({ host, port, weight }) => `${host} ${port} ${weight}`);
+    assert.deepEqual([found, warnings.length], [['h 1 100', '::1 2 25', 'h 3 0', 'h 4 100'], 1]);
+  });
+
+  it("reads a serverset's named endpoint, and says which a member has instead", async () => {
+    const member = (additionalEndpoints) =>
+      JSON.stringify({ ...JSON.parse(SERVERSET), additionalEndpoints });
+    const [list, warnings] = await readAll(
+      { kind: 'serverset', path: '/set', endpoint: 'thrift' },
+      {
+        member_1: member({ thrift: { host: 'h', port: 1 }, broken: null }),
+        member_2: member({ admin: { host: 'h', port: 2 } }),
+      },
+    );
+    assert.deepEqual(list, [{ host: 'h', port: 1, weight: 100 }]);
+    assert.match(warnings.join(), /member_2: it has no endpoint "thrift" among \["admin"\]/);
+    const wrongKind = { kind: 'curator', path: '/a', endpoint: 'thrift' };
+    assert.throws(() => layoutRule.parse(wrongKind), /has named endpoints/);
+  });
+
+  it('writes all the names of a server into one member of a serverset', () => {
+    const names = ['thrift', undefined, 'http'];
+    const announce = names.map((endpoint) => ({ kind: 'serverset', path: '/set', endpoint }));
+    const [, node, ...more] = instanceNodes(record(9090), announce, { fixedPort: true });
+    const address = { host: '127.0.0.1', port: 9090 };
+    const additionalEndpoints = { thrift: address, http: address };
+    assert.deepEqual(JSON.parse(node.data), { ...JSON.parse(SERVERSET), additionalEndpoints });
+    assert.deepEqual(more, []);
+  });
+
+  it('gives Spring a URI with the TLS port, and with brackets round an IPv6 host', () => {
+    const server = record(1, { host: '::1', tls: true });
+    const [, { data }] = instanceNodes(server, [{ kind: 'curator', path: '/a' }], {});
+    assert.deepEqual(JSON.parse(data).uriSpec, uriSpec('://[', ']:', 'ssl-port'));
+  });
+
+  it("announces a server of weight 0 only in a layout of the user's own", () => {
+    const own = { read() {}, write: ({ weight }) => ({ name: 'own', data: String(weight) }) };
+    const announce = [...Object.keys(LAYOUTS), own].map((kind) => ({ kind, path: '/a' }));
+    const [ours, ...others] = instanceNodes(record(1, { weight: 0 }), announce, {
+      fixedPort: true,
+    });
+    assert.equal(JSON.parse(ours.data).weight, 0);
+    assert.deepEqual(others, [{ path: '/a/own', data: '0' }]);
+  });
 
   it('follows an instance that is taken out of service in place, and put back', async () => {
     const client = await connectThroughProxy();

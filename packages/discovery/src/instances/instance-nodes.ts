@@ -1,6 +1,7 @@
 import { errorText } from '#support';
 import { checkPath, childPath, type NodeSpec } from '#store';
 import { layoutName, layoutOf, type LayoutOption } from '../layouts/layout-option.js';
+import { mergeMembers } from '../layouts/serverset.js';
 import type { InstanceRecord } from '../records/instance.js';
 import { providerNode } from '../records/provider-node.js';
 
@@ -21,7 +22,11 @@ export function instanceNodes(
       const { name, data, sequential } = layout.write(instance, option);
       const path = childPath(option.path, name);
       checkPath(path);
-      nodes.set(path, { path, data, ...(sequential && { sequential }) });
+      // No built-in layout can say "listed, but send no calls". A user's own is given the weight.
+      if (weight === 0 && typeof option.kind === 'string') continue;
+      const twin = option.kind === 'serverset' ? nodes.get(path) : undefined;
+      const merged = twin ? mergeMembers(twin.data, data) : data;
+      nodes.set(path, { path, data: merged, ...(sequential && { sequential }) });
     } catch (cause) {
       const where = `${option.path} (${layoutName(option)})`;
       throw new TypeError(`Cannot announce ${record.service} in ${where}: ${errorText(cause)}`, {

@@ -12,6 +12,13 @@ const serviceInstance = z.object({
   payload: z.object({ metadata: labelsField }).optional().catch(undefined),
 });
 
+/** `{scheme}://{address}:{port}`, from which Spring Cloud makes an instance's URI. */
+function uriSpec(host: string, tls: boolean): object {
+  const [open, close] = host.includes(':') ? ['://[', ']:'] : ['://', ':'];
+  const parts = ['scheme', open, 'address', close, tls ? 'ssl-port' : 'port'];
+  return { parts: parts.map((value, index) => ({ value, variable: index % 2 === 0 })) };
+}
+
 /** Curator's ServiceDiscovery, which Spring Cloud Zookeeper uses too. */
 export const curatorLayout: Layout = {
   read({ data }) {
@@ -36,7 +43,7 @@ export const curatorLayout: Layout = {
       payload: null, // The one value that every reader accepts, whatever its payload class.
       registrationTimeUTC: startedAt,
       serviceType: 'DYNAMIC',
-      uriSpec: null,
+      uriSpec: uriSpec(host, tls),
     });
     return { name: id, data };
   },

@@ -13,6 +13,9 @@ const entity = z.object({ Weight: z.number().nullish(), Tags: labelsField });
 
 /** Kitex's ZooKeeper registry: the node's name is the address. */
 export const kitexLayout: Layout = {
+  // Its clients read the list every 5 s.
+  drainGraceMs: 6000,
+
   read({ name, data }) {
     const address = parseHostPort(name);
     const { Weight, Tags } = readJson(entity, data);

@@ -4,12 +4,14 @@ import { pathProblem } from '#store';
 import { portRule } from '../records/instance.js';
 import { addressLayout } from './address.js';
 import { curatorLayout } from './curator.js';
+import { hiveServer2Layout } from './hiveserver2.js';
 import { kitexLayout } from './kitex.js';
 import type { Layout, LayoutFolder } from './layout.js';
 import { nodeNameLayout } from './node-name.js';
 import { serversetLayout } from './serverset.js';
 
-export type LayoutKind = 'address' | 'node-name' | 'curator' | 'serverset' | 'kitex';
+export type LayoutKind =
+  'address' | 'node-name' | 'curator' | 'serverset' | 'kitex' | 'hiveserver2';
 
 /** Where, and in whose format, another stack keeps the instances of one service. */
 export interface LayoutOption extends LayoutFolder {
@@ -22,6 +24,7 @@ const LAYOUTS: Record<LayoutKind, Layout> = {
   curator: curatorLayout,
   serverset: serversetLayout,
   kitex: kitexLayout,
+  hiveserver2: hiveServer2Layout,
 };
 const KINDS = Object.keys(LAYOUTS);
 
@@ -46,10 +49,20 @@ export const layoutRule: z.ZodType<LayoutOption> = strictOptions({
   ),
   path: folderRule,
   port: portRule.optional(),
-}).refine(
-  ({ kind, port }) => port === undefined || kind === 'node-name' || typeof kind !== 'string',
-  { path: ['port'], message: 'only "node-name" takes a port; the nodes of this kind hold theirs' },
-);
+  endpoint: z.string().trim().min(1).optional(),
+})
+  .refine(
+    ({ kind, port }) => port === undefined || kind === 'node-name' || typeof kind !== 'string',
+    {
+      path: ['port'],
+      message: 'only "node-name" takes a port; the nodes of this kind hold theirs',
+    },
+  )
+  .refine(
+    ({ kind, endpoint }) =>
+      endpoint === undefined || kind === 'serverset' || typeof kind !== 'string',
+    { path: ['endpoint'], message: 'only "serverset" has named endpoints' },
+  );
 
 export function layoutOf({ kind }: LayoutOption): Layout {
   return typeof kind === 'string' ? LAYOUTS[kind] : kind;

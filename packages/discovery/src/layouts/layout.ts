@@ -1,12 +1,16 @@
+import type { InstanceDialect } from '../records/instance.js';
+
 /** The folder that holds a service's instance nodes. */
 export interface LayoutFolder {
   readonly path: string;
   /** The port of every instance, for a layout whose nodes carry none. */
   readonly port?: number;
+  /** The name of the port to use, for a layout whose nodes have several. Default: the main one. */
+  readonly endpoint?: string;
 }
 
 /** What a layout makes of a node. */
-export interface LayoutInstance {
+export interface LayoutInstance extends InstanceDialect {
   /** A name or an IP address, without brackets. */
   readonly host: string;
   readonly port: number;
@@ -39,6 +43,11 @@ export interface Layout {
   readonly transport?: 'framed' | 'buffered';
   /** Default `'binary'`. */
   readonly protocol?: 'binary' | 'compact';
+  /**
+   * How long its clients may go on calling a server whose node is gone, in ms. A server whose own
+   * `drainGraceMs` is less warns at its start. Default 0, for clients that watch the folder.
+   */
+  readonly drainGraceMs?: number;
   /**
    * Reads one child of the folder. Throw for one that is junk or out of service: it is skipped, and
    * the message is logged once. Give `undefined` for one that is not meant to be an instance.

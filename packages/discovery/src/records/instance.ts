@@ -21,8 +21,18 @@ export interface InstanceRecord {
   readonly metadata: Readonly<Record<string, string>>;
 }
 
+/** What one instance speaks, where its node says so. */
+export interface InstanceDialect {
+  /** Over the layout's usual one. */
+  readonly transport?: 'buffered' | 'framed' | 'http';
+  /** Whether it wants a name and a password: by SASL PLAIN, or over HTTP as Basic credentials. */
+  readonly sasl?: boolean;
+  /** For the transport `'http'`. It starts with a slash. */
+  readonly httpPath?: string;
+}
+
 /** What a client knows of an instance, ours or another stack's. */
-export interface Instance {
+export interface Instance extends InstanceDialect {
   readonly host: string;
   readonly port: number;
   readonly weight: number;
@@ -57,6 +67,12 @@ export const instanceRule: z.ZodType<Instance> = z.object({
   workers: z.int().positive().optional(),
   protocol: z.int().optional(),
   tls: z.boolean().optional(),
+  transport: z.enum(['buffered', 'framed', 'http']).optional(),
+  sasl: z.boolean().optional(),
+  httpPath: z
+    .string()
+    .regex(/^\/[!-~]*$/, 'expected a path of printable ASCII that starts with /')
+    .optional(),
   startedAt: z.number().optional(),
   metadata: z.record(z.string(), z.string()).optional(),
 });

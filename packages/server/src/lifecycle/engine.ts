@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { formatHostPort, within } from '#support';
 import { EXTENSIONS_VERSION, Header } from '#wire';
 import type { NodeSpec } from '#store';
-import { instanceNodes } from '#discovery';
+import { instanceNodes, shortDrainWarning } from '#discovery';
 import type { ProviderRules } from '#governance';
 import { Reporter, type MonitorTarget } from '#monitoring';
 import { Gate, type MakeQuota } from '../admission/gate.js';
@@ -94,6 +94,8 @@ export class Engine implements Backend {
       const { name, version, weight, metadata, announce, service } = implementation;
       const methods = service.schema.methods.map((method) => method.name);
       const record = { ...shared, service: name, version, weight, metadata, methods };
+      const warning = shortDrainWarning(announce, this.#settings);
+      if (warning !== undefined && this.#worker === 1) logger.warn(warning);
       return instanceNodes(record, announce, { fixedPort });
     });
     return Promise.resolve(nodes);
