@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
@@ -151,15 +150,17 @@ export async function connectRegistry(
 /** A registry that connects when something first uses it, and disconnects with its last user. */
 export function lazyRegistry(
   address: string | undefined,
-  options: Omit<RegistryOptions, 'logger'>,
+  options: Omit<RegistryOptions, 'logger' | 'tls'> & {
+    /** Plain data, since equal options share a connection. */
+    readonly tls?: Pick<ConnectionOptions, 'ca' | 'cert' | 'key'> | undefined;
+  },
 ): Registry {
   const target = parseRegistryAddress(address);
   const settings = checkOptions('loadSettings', connectRules, options);
-  const key = keyOf(target, settings);
   return handOut(
     target.address,
-    () => shared.get(key)?.connection.store.state ?? 'disconnected',
-    (logger) => sharedLease(target, { ...settings, logger }, key),
+    () => shared.get(keyOf(target, settings))?.connection.store.state ?? 'disconnected',
+    (logger) => sharedLease(target, { ...settings, logger }),
     () => Promise.resolve(),
   );
 }
@@ -203,18 +204,15 @@ export async function acquireRegistry(
 
 function keyOf({ address }: RegistryAddress, settings: Omit<ConnectionSettings, 'logger'>): string {
   const { sessionTimeoutMs, connectTimeoutMs, auth, sasl, tls, snapshotDir } = settings;
-  const parts = [address, sessionTimeoutMs, connectTimeoutMs, auth, sasl, tls, snapshotDir];
-  // What cannot be compared is not shared, or one identity could serve in place of another.
-  return JSON.stringify(parts, (name, value: unknown) =>
-    typeof value === 'function' || (name === 'secureContext' && value) ? randomUUID() : value,
-  );
+  const timeouts = [sessionTimeoutMs, connectTimeoutMs];
+  return JSON.stringify([address, timeouts, auth, sasl, tls, snapshotDir]);
 }
 
 async function sharedLease(
   target: RegistryAddress,
   settings: ConnectionSettings,
-  key = keyOf(target, settings),
 ): Promise<RegistryLease> {
+  const key = keyOf(target, settings);
   const known = shared.get(key);
   const connection =
     known?.connection ??

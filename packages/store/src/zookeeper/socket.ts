@@ -45,7 +45,7 @@ export function explainTlsFailure(socket: Socket, error: Error | undefined): Lin
   if ((socket as TLSSocket).authorized) return new LinkFailure('it closed the connection');
   return new LinkFailure(
     'it broke off the TLS handshake',
-    `With the option "tls", the address must have ZooKeeper's secureClientPort. That may also demand ${certificate}.`,
+    `With the option "tls", the address must have ZooKeeper's secureClientPort. If it has, the server has no quorum, or demands ${certificate}.`,
   );
 }
 
