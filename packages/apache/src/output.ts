@@ -160,8 +160,10 @@ export class Output extends Cursor {
   /** Apache's library also takes the bytes of a string. */
   writeString(value: unknown): void {
     const text = this.next(string) ? this.#key(value) : value;
-    if (text instanceof Uint8Array) this.#protocol.writeBinary(this.#w, text);
-    else this.#protocol.writeString(this.#w, text);
+    const protocol = this.#protocol;
+    if (!(text instanceof Uint8Array)) protocol.writeString(this.#w, text);
+    else if (protocol.name === 'json') protocol.writeString(this.#w, Buffer.from(text).toString());
+    else protocol.writeBinary(this.#w, text);
   }
 
   writeBinary(value: unknown): void {

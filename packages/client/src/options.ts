@@ -42,7 +42,7 @@ export interface ClientOptions {
   /** Default: `'header'` to our instances, the layout's usual one, or else `'buffered'`. */
   readonly transport?: 'header' | 'framed' | 'buffered';
   /** Default `'binary'`, which every Thrift library speaks. */
-  readonly protocol?: 'binary' | 'compact';
+  readonly protocol?: 'binary' | 'compact' | 'json';
   /** Names the service in each call: `true` for `name`. Default: only to our own instances. */
   readonly multiplexed?: boolean | string;
   /** Default `'random'`, which needs no state and spreads any number of clients evenly. */
@@ -121,7 +121,7 @@ const rules = strictOptions({
   name: optionRules.name.optional(),
   layout: layoutRule.optional(),
   transport: z.enum(['header', 'framed', 'buffered']).optional(),
-  protocol: z.enum(['binary', 'compact']).default('binary'),
+  protocol: z.enum(['binary', 'compact', 'json']).default('binary'),
   multiplexed: z.union([z.boolean(), optionRules.name], 'expected a boolean or a name').optional(),
   balancer,
   warmUpMs: optionRules.milliseconds.optional(),
