@@ -84,6 +84,49 @@ describe('an election on ZooKeeper', () => {
     await leader.resume();
   });
 
+  it('ends its term before a session expires that was resumed with a shorter timeout', async () => {
+    const zookeeper = await kit.sharedZooKeeper();
+    const link = await zookeeper.link();
+    const first = await join(await connect(link, 30_000));
+    const second = await join(await connect(zookeeper));
+    // Asking for 1 s gets the grant of a member whose maxSessionTimeout is that.
+    link.observers.add(function observer(chunk, direction) {
+      if (direction !== 'requests' || chunk.length < 20 || chunk.readInt32BE(16) !== 30_000) return;
+      chunk.writeInt32BE(1000, 16);
+      link.observers.delete(observer);
+    });
+    const { signal } = first.term;
+    link.observers.add(function observer(chunk, direction) {
+      if (direction !== 'replies' || chunk.readInt32BE(8) !== 1000) return;
+      link.observers.delete(observer);
+      setImmediate(() => link.silence());
+    });
+    link.cut();
+    await until(() => second.isMaster());
+    assert.deepEqual([first.isMaster(), signal.aborted], [false, true]);
+    link.restore();
+  });
+
+  it('stays out of the folder of a Java LeaderSelector, also one that comes later', async () => {
+    const sources = [new URL('Selector.java', import.meta.url)];
+    const java = await kit.compileJava({ sources, libraries: ['curator'] });
+    const zookeeper = await kit.sharedZooKeeper();
+    const registry = await connect(zookeeper, 60_000);
+    const candidates = [await join(registry), await join(registry)];
+    const { signal } = candidates[0].term;
+    const selector = java.start('Selector', [zookeeper.address, FOLDER]);
+    await selector.waitForLine('leading');
+    // Far sooner than the next heartbeat.
+    await until(() => signal.aborted, { timeoutMs: 3000 });
+    assert.match(signal.reason.message, /lock-\d+ is a node of Curator's LeaderSelector/);
+    await assert.rejects(join(registry), /Cannot join election "e".*Use a LeaderLatch in Java/);
+    const plain = await zookeeper.client();
+    await until(async () => (await plain.children(FOLDER)).length === 1);
+    assert.ok(!candidates.some((candidate) => candidate.isMaster()));
+    selector.writeLine('leave');
+    await until(() => candidates.some((candidate) => candidate.isMaster()));
+  });
+
   it('is shared with a Java LeaderLatch, in both directions', async () => {
     const sources = [new URL('Latch.java', import.meta.url)];
     const java = await kit.compileJava({ sources, libraries: ['curator'] });

@@ -184,7 +184,7 @@ describe('settings', () => {
     ['#'.repeat(1_100_000), /larger than 1 MiB/],
     ['{"regsitry": "zk:1"}', /s.json: regsitry: .*Did you mean "registry"/, 's.json'],
     ['{"secretKey": hidden}', /^(?!.*hidden).*s.json: it is not JSON/, 's.json'],
-    ['port: 1', /ends in .json or .properties/, 'application.yml'],
+    ['port: 1', /ends in .json or .properties/, 'application.toml'],
   ]) {
     it(`refuses ${JSON.stringify(typeof content === 'string' ? content.slice(0, 40) : 'UTF-16')} with the file, key and cause`, () => {
       assert.throws(() => read(content, name), message);

@@ -1,2 +1,3 @@
 export * from './index.js';
+export { planJobReset, type JobReset } from './jobs/future-claim.js';
 export { readElections, readJobs } from './status.js';

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { checkOptions, strictOptions } from '#support';
 import { acquireRegistry, childPath, encodeName, type RegistryLease } from '#store';
 import { folderRule } from '#discovery';
+import { withSettings } from '#settings';
 import { Candidacy, type CandidacyOptions } from './candidacy/candidacy.js';
 import { readMaster, type Candidate } from './candidacy/latch-queue.js';
 import {
@@ -97,10 +98,15 @@ class JoinedElection extends EventEmitter<ElectionEvents> implements Election {
 /** Stands for master of `name` until `close()`. A candidate that is alone is master on return. */
 export async function joinElection(name: string, options: ElectionOptions = {}): Promise<Election> {
   checkOptions('joinElection: the name', nameRule, name);
+  const use = { caller: 'joinElection', names: { root: 'electionRoot' } } as const;
+  return withSettings(options, use, (filled) => join(name, filled));
+}
+
+async function join(name: string, options: ElectionOptions): Promise<Election> {
   const checked = checkOptions('joinElection', electionRules, options);
   const { id, logger } = checked;
   const folder = checked.path ?? childPath(checked.root, encodeName(name));
-  const registry = await acquireRegistry(checked.registry, { logger });
+  const registry = await acquireRegistry(checked.registry, { logger, allowOffline: true });
   const election = new JoinedElection(registry, {
     folder,
     id,

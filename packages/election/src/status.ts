@@ -10,6 +10,7 @@ import {
   type AccessOptions,
   type Store,
 } from '#store';
+import { futureClaimProblem } from './jobs/future-claim.js';
 import { candidatesPath, readJobRecord, type StoredRun } from './jobs/job-record.js';
 import { readCandidates, type Candidate } from './candidacy/latch-queue.js';
 import { rootRules, type RootOptions } from './options/member-options.js';
@@ -39,7 +40,7 @@ export interface JobStatus extends ElectionStatus {
   readonly cron?: string;
   readonly timezone?: string;
   readonly lastRun?: JobRun;
-  /** Why the job's record cannot be read. Such a job does not run. */
+  /** Why the job does not run: its record cannot be read, or its ticks are claimed into the future. */
   readonly problem?: string;
 }
 
@@ -70,8 +71,10 @@ async function readJob(store: Store, name: string): Promise<JobStatus> {
     const status = await readStatus();
     if (!record) return status;
     const { cron, timezone, lastRun } = record;
+    const problem = futureClaimProblem(name, record, Date.now());
     return {
       ...status,
+      ...(problem && { problem }),
       cron,
       timezone,
       ...(lastRun && { lastRun: toJobRun(lastRun, status.master) }),

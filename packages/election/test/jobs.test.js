@@ -57,6 +57,27 @@ describe('a job for every minute', () => {
     return held;
   }
 
+  it('says that a clock which was ahead has stopped it, and resumes when the claim is taken back', async () => {
+    const a = await start('a', { missed: 'skip' });
+    await goTo(1440, a);
+    await goTo(1, a);
+    assert.match(
+      a.logger.messages('error').join(),
+      /^The job "j" has stopped.*1970-01-02T00:00[^,]*,.*reset j$/,
+    );
+    const record = JSON.parse((await a.store.get(RECORD)).data);
+    await a.store.set(RECORD, Buffer.from(JSON.stringify({ ...record, claimedThrough: MINUTE })));
+    await goTo(2, a);
+    assert.deepEqual(runs, ['a1440', 'a2']);
+  });
+
+  it('warns when both of its day fields are restricted', async () => {
+    const { registry, logger } = await connect();
+    const job = await scheduleJob({ registry, logger, name: 'j', cron: '0 9 1-7 * MON', run() {} });
+    await job.close();
+    assert.match(logger.messages('warn').join(), /job "j".*write "0 9 1-7 \* \+MON"/);
+  });
+
   it('runs each tick once, on the master, and none from before it was first scheduled', async () => {
     const [a] = [await start('a'), await start('b')];
     for (const next of [0, 1, 2]) await goTo(next, a);

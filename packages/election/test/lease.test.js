@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import { Lease } from '../dist/candidacy/lease.js';
 
 describe('a lease on a session of 3,000 ms', () => {
-  let time, lease;
+  let time, session, lease;
   const pass = (ms) => (time = { monotonic: time.monotonic + ms, wall: time.wall + ms });
   beforeEach(() => {
     time = { monotonic: 0, wall: 1e12 };
-    lease = new Lease(3000, [() => time.monotonic, () => time.wall]);
+    session = { sessionTimeoutMs: 3000 };
+    lease = new Lease(session, [() => time.monotonic, () => time.wall]);
   });
 
   it('does not hold until a heartbeat is confirmed', () => {
@@ -45,6 +46,17 @@ describe('a lease on a session of 3,000 ms', () => {
     pass(100);
     confirm();
     assert.equal(lease.remainingMs, 0);
+  });
+
+  it('shrinks at once with the timeout that the session is granted, and grows with a heartbeat', () => {
+    lease.beginHeartbeat()();
+    pass(300);
+    session.sessionTimeoutMs = 1200;
+    assert.equal(lease.remainingMs, 500);
+    session.sessionTimeoutMs = 3000;
+    assert.equal(lease.remainingMs, 500);
+    lease.beginHeartbeat()();
+    assert.equal(lease.remainingMs, 2000);
   });
 
   it('is not stretched by a wall clock that is set back', () => {

@@ -44,3 +44,31 @@ describe('a schedule', () => {
     }
   });
 });
+
+describe('a schedule with both day fields restricted', () => {
+  function ticksIn2027(cron) {
+    const schedule = new Schedule(cron, 'UTC');
+    const ticks = [];
+    for (let at = Date.UTC(2027, 0); (at = schedule.after(at)) < Date.UTC(2028, 0);) ticks.push(at);
+    assert.equal(schedule.latestBetween(0, Date.UTC(2028, 0) - 1), ticks.at(-1));
+    return ticks.length;
+  }
+
+  it('fires on either, and says how to ask for both', () => {
+    const [, both] = /write "(.*)"/.exec(new Schedule('0 0 9 1-7 * MON', 'UTC').ambiguity);
+    assert.deepEqual([ticksIn2027('0 0 9 1-7 * MON'), ticksIn2027(both)], [124, 12]);
+    assert.match(new Schedule('0 9 */2 * 1-5', 'UTC').ambiguity, /"0 9 \*\/2 \* \+1-5"/);
+  });
+
+  it('is the only kind that is warned of', () => {
+    for (const cron of [
+      '0 0 9 1-7 * +MON',
+      '0 0 9 ? * MON#1',
+      '0 9 1 * *',
+      '0 9 1 * ?',
+      '@weekly',
+    ]) {
+      assert.equal(new Schedule(cron, 'UTC').ambiguity, undefined);
+    }
+  });
+});

@@ -1,3 +1,6 @@
+export * from './backup/backup-file.js';
+export * from './backup/read-backup.js';
+export * from './backup/restore-backup.js';
 export * from './open-governance.js';
 export * from './policy/key-hash.js';
 export * from './policy/policy-kinds.js';

@@ -1,22 +1,15 @@
 import { defaultLogger, messageFirst } from '#support';
-import { readConfiguredSettings, resolveSettings, type SettingValues } from '#settings';
+import {
+  readConfiguredSettings,
+  resolveSettings,
+  shareFileChoice,
+  type SettingValues,
+} from '#settings';
 import type { BootstrapOptions } from './bootstrap.js';
+import { SERVER_SETTINGS } from './config/options.js';
 import { SETTINGS_VARIABLE, workerNumber } from './workers/messages.js';
 
-const SERVER_SETTINGS = [
-  'app',
-  'group',
-  'zone',
-  'host',
-  'port',
-  'advertise',
-  'workers',
-  'maxConcurrency',
-  'maxQueue',
-  'drainTimeoutMs',
-  'drainGraceMs',
-  'reflection',
-] as const;
+const NAMES = [...SERVER_SETTINGS, 'workers'] as const;
 
 /**
  * The options with what the environment, the registry's configuration and the settings file add.
@@ -26,21 +19,24 @@ export async function applySettings(
   given: BootstrapOptions,
 ): Promise<{ options: BootstrapOptions; release: () => Promise<void> }> {
   const release = (): Promise<void> => Promise.resolve();
+  shareFileChoice(given);
   if (workerNumber() !== undefined) {
     // As the parent read them, so that a worker can be replaced while ZooKeeper is down.
     const inherited = JSON.parse(process.env[SETTINGS_VARIABLE]!) as Partial<BootstrapOptions>;
     return { options: { ...given, ...inherited }, release };
   }
 
-  const { settingsFile } = given;
+  const { settingsFile, settings } = given;
   const logger = messageFirst(given.logger ?? defaultLogger);
   const resolve = resolveSettings({
     settingsFile,
-    ...Object.fromEntries(SERVER_SETTINGS.map((key) => [key, given[key]])),
+    settings,
+    logger,
+    ...Object.fromEntries(NAMES.map((key) => [key, given[key]])),
     registry: given.registry || undefined,
   });
   const combine = (values: SettingValues): BootstrapOptions => {
-    const chosen = Object.fromEntries(SERVER_SETTINGS.map((key) => [key, values[key]]));
+    const chosen = Object.fromEntries(NAMES.map((key) => [key, values[key]]));
     process.env[SETTINGS_VARIABLE] = JSON.stringify(chosen);
     return { ...given, ...chosen, registry: given.registry !== false && values.registry };
   };

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { checkOptions, errorText, optionRules, strictOptions, within } from '#support';
+import {
+  checkOptions,
+  closeAllWork,
+  errorText,
+  optionRules,
+  strictOptions,
+  within,
+} from '#support';
 import { applySettings } from './bootstrap-settings.js';
 import { Engine } from './lifecycle/engine.js';
 import type { Implementation } from './config/implement.js';
@@ -23,7 +30,7 @@ export interface BootstrapOptions extends Omit<ServerOptions, 'services'> {
   readonly workers?: number;
   /** Runs after the drain, in each process that ran handlers, for at most `drainTimeoutMs`. */
   readonly onShutdown?: () => unknown;
-  /** A JSON or `.properties` file of settings, which code and the environment override. */
+  /** A JSON, `.properties` or YAML file of settings, which code and the environment override. */
   readonly settingsFile?: string;
 }
 
@@ -44,7 +51,7 @@ const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 
 /**
  * Starts a server and owns the process: it reads settings, runs the workers, and on SIGTERM or
- * SIGINT drains, calls `onShutdown` and exits. With workers, the whole program starts again in each.
+ * SIGINT drains, closes scheduled jobs, calls `onShutdown` and exits. With workers, the whole program starts again in each.
  */
 export async function bootstrap(options: BootstrapOptions): Promise<Server> {
   checkOptions('bootstrap', rules, options);
@@ -93,22 +100,28 @@ function ownProcess(
   after: () => Promise<void>,
 ): Server {
   let closed: Promise<void> | undefined;
+  /** The process's jobs wind down beside the drain, and before `onShutdown` takes their database. */
+  let jobs: Promise<unknown> | undefined;
   const close = (): Promise<void> =>
     (closed ??= server
       .close()
+      .then(() => jobs)
       .then(after)
       .finally(() => SIGNALS.forEach((signal) => process.off(signal, onSignal))));
 
   // A repeated signal changes nothing: npm passes on a Ctrl-C that the terminal has sent as well.
   function onSignal(signal: string): void {
     if (closed === undefined) logger.info(`${signal}: draining, then exiting.`);
-    close().then(
-      () => process.exit(),
-      (error: unknown) => {
-        logger.error(`The shutdown failed: ${errorText(error)}`);
-        process.exit(1);
-      },
-    );
+    jobs ??= closeAllWork().done;
+    close()
+      .finally(() => jobs)
+      .then(
+        () => process.exit(),
+        (error: unknown) => {
+          logger.error(`The shutdown failed: ${errorText(error)}`);
+          process.exit(1);
+        },
+      );
   }
   for (const signal of SIGNALS) process.on(signal, onSignal);
   return { ...server, close, [Symbol.asyncDispose]: close };

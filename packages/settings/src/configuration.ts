@@ -43,6 +43,15 @@ function view({ text } = { text: '' }): StoredConfiguration {
   return { text, values: parseProperties(text) };
 }
 
+/** Throws if the text has a wrong setting, which would keep every server from starting. */
+export function checkConfigurationText(text: string, origin: string): void {
+  // Of a line with a placeholder, only the key can be checked here.
+  const literal = Object.entries(parseProperties(text)).map(
+    ([key, value]) => [key, value.includes('${') ? '' : value] as const,
+  );
+  readLayer({ origin, kind: 'registry', values: Object.fromEntries(literal) });
+}
+
 export function editableConfiguration(
   scope: Scope,
   document: Document<{ text: string }>,
@@ -56,16 +65,7 @@ export function editableConfiguration(
         `Cannot change ${document.title}: expected the text of a .properties file.`,
       );
     }
-    // Refused now, since a wrong setting would keep every server from starting. Of a line with a
-    // placeholder, only the key can be checked here.
-    const literal = Object.entries(parseProperties(text)).map(
-      ([key, value]) => [key, value.includes('${') ? '' : value] as const,
-    );
-    readLayer({
-      origin: `Cannot change ${document.title}`,
-      kind: 'registry',
-      values: Object.fromEntries(literal),
-    });
+    checkConfigurationText(text, `Cannot change ${document.title}`);
     const edit = (node: StoreNode | undefined): Record<string, unknown> => ({
       ...(node && parseFields(node.data) && fieldsOf(document, node)),
       text,

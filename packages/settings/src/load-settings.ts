@@ -1,20 +1,31 @@
 import { z } from 'zod';
-import { checkOptions, defaultApp, optionRules, strictOptions } from '#support';
+import type { Logger } from '#interface';
+import { checkOptions, defaultApp, defaultLogger, optionRules, strictOptions } from '#support';
 import { lazyRegistry, registryRule, type Registry } from '#store';
-import { BALANCERS } from './balancer-names.js';
 import { folderRule } from '#discovery';
-import type { Layer } from './known-settings.js';
+import { BALANCERS } from './balancer-names.js';
+import { garbledWarning, ignoredWarnings, warnOnce } from './file-warnings.js';
+import {
+  KNOWN_SETTINGS,
+  type KnownSetting,
+  type Layer,
+  type SettingName,
+} from './known-settings.js';
 import type { Properties } from './properties.js';
 import { readLayer, type Source } from './read-layer.js';
-import { readSettingsFile } from './settings-file.js';
+import { readSettingsFile, sharedFileChoice } from './settings-file.js';
 
 /** What code sets, which overrides the environment and the file. */
 export interface SettingsOptions {
   /**
-   * A JSON or `.properties` file. Default: `THRIFTKEEPER_SETTINGS_FILE`, then the first that exists
-   * of `thriftkeeper.json`, `thriftkeeper.properties` and `application.properties`.
+   * A JSON, `.properties` or YAML file. Default: `THRIFTKEEPER_SETTINGS_FILE`, then the first that
+   * exists of `thriftkeeper.json`, `thriftkeeper.properties` and `application.properties`.
    */
   readonly settingsFile?: string;
+  /** After the default files, also looks for `application.yml`. Default `false`. */
+  readonly settings?: boolean;
+  /** For warnings about the file. Default: winston, on standard error. */
+  readonly logger?: Logger;
   readonly registry?: string | Registry;
   readonly sessionTimeoutMs?: number;
   readonly connectTimeoutMs?: number;
@@ -57,6 +68,8 @@ export interface Settings {
 
 export const settingsRules = {
   settingsFile: optionRules.name.optional(),
+  settings: z.boolean().optional(),
+  logger: optionRules.logger.default(() => defaultLogger),
   registry: registryRule.optional(),
   sessionTimeoutMs: optionRules.milliseconds.optional(),
   connectTimeoutMs: optionRules.milliseconds.optional(),
@@ -81,27 +94,47 @@ export interface SettingValues extends Omit<Layer, 'registry'> {
   readonly values: Properties;
 }
 
-const defined = <T extends object>(object: T): T =>
+export const defined = <T extends object>(object: T): T =>
   Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+
+/** Overrides that keep every other setting from being read, but for those of the connection. */
+function unreadBut(wanted: readonly SettingName[]): object {
+  const others = Object.entries<KnownSetting<unknown>>(KNOWN_SETTINGS).filter(
+    ([name, { local }]) => !local && !wanted.includes(name as SettingName),
+  );
+  return Object.fromEntries(others.map(([name]) => [name, undefined]));
+}
 
 /**
  * Reads the environment and the file once. The result puts sources from the registry between the
- * two, each over the one before.
+ * two, each over the one before. With `only`, it reads those settings and the connection's, from
+ * the file that `bootstrap` uses, so that a server's setting cannot stop a client.
  */
-export function resolveSettings({
-  settingsFile,
-  ...code
-}: SettingsOptions & Omit<Layer, 'registry'>): (stored?: readonly Source[]) => SettingValues {
-  const file = readSettingsFile(settingsFile);
+export function resolveSettings(
+  {
+    settingsFile,
+    settings,
+    logger = defaultLogger,
+    ...code
+  }: SettingsOptions & Omit<Layer, 'registry'>,
+  only?: readonly SettingName[],
+): (stored?: readonly Source[]) => SettingValues {
+  const file = readSettingsFile({
+    ...(only && sharedFileChoice()),
+    ...defined({ settingsFile, settings }),
+  });
   const variables = Object.entries(process.env).filter(([key]) => key.startsWith('THRIFTKEEPER_'));
   const values = Object.fromEntries(variables) as Properties;
-  const coded = defined(code);
+  const coded = { ...(only && unreadBut(only)), ...defined(code) };
   const above = {
     ...readLayer({ origin: 'The environment', kind: 'environment', values }, coded),
     ...coded,
   };
   const below = file && readLayer(file, above);
   const local = { ...below, ...above };
+  for (const warning of file ? [...garbledWarning(file), ...ignoredWarnings(file, local)] : []) {
+    warnOnce(logger, warning);
+  }
   const { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir } = local;
   const registry =
     typeof local.registry === 'object'
@@ -113,7 +146,10 @@ export function resolveSettings({
     ...stored.reduce((layer, source) => ({ ...layer, ...readLayer(source, above) }), below),
     ...above,
     registry,
-    values: stored.reduce((all, { values }) => ({ ...all, ...values }), file?.values ?? {}),
+    values: stored.reduce(
+      (all, { values }) => ({ ...all, ...values }),
+      file?.active ?? file?.values ?? {},
+    ),
   });
 }
 

@@ -1,13 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#interface';
 import { callListener, checkOptions, errorText, strictOptions } from '#support';
-import {
-  accessRules,
-  acquireRegistry,
-  followDocument,
-  unreachableError,
-  whileConnected,
-} from '#store';
+import { acquireRegistry, followDocument, readOrUseSaved, SavedDocument } from '#store';
 import { configurationDocument } from './configuration.js';
 import {
   publicSettings,
@@ -33,32 +27,47 @@ export interface Configuration extends AsyncDisposable {
 
 type Resolve = ReturnType<typeof resolveSettings>;
 
-/**
- * Resolves, once the stored configuration has been read, to that and a way to stop. `onChange` has
- * each later valid one.
- */
+interface Following {
+  /** Gets each later valid configuration. */
+  readonly onChange?: (settings: SettingValues) => void;
+  /** In an outage, goes on even where the `snapshotDir` has no copy of the configuration. */
+  readonly lenient?: boolean | undefined;
+}
+
+/** Resolves, once the stored configuration or its saved copy has been read, to that and a way to stop. */
 export async function readConfiguredSettings(
   resolve: Resolve,
   logger: Logger,
-  onChange: (settings: SettingValues) => void = () => {},
+  { onChange, lenient }: Following = {},
 ): Promise<{ first: SettingValues; stop: () => Promise<void> }> {
   const { registry, group, app } = resolve();
-  const lease = await acquireRegistry(registry, { logger });
+  const lease = await acquireRegistry(registry, { logger, allowOffline: true });
   const sources: Source[] = [];
   let started = false;
-  const watches = [undefined, app].map((owner, level) => {
+  const levels = [undefined, app].map((owner, level) => {
     const document = configurationDocument(group, owner);
-    const origin = `In the registry, ${document.title}`;
-    return followDocument(
+    const saved = new SavedDocument(lease, document, logger);
+    const sourceOf = (stored: { text: string } | undefined): Source => ({
+      origin: `${stored ? 'In the registry' : 'In its snapshot'}, ${document.title}`,
+      kind: 'registry',
+      values: parseProperties((stored ?? saved.value)?.text ?? ''),
+    });
+    sources[level] = sourceOf(undefined);
+    let seen = false;
+    const watch = followDocument(
       lease.store,
       document,
-      ({ value }) => {
+      ({ value, fields }) => {
         // A reset stores an empty text, so a node that has vanished is an accident.
-        if (!value && started) return;
+        if (!value && seen) return;
+        seen ||= value !== undefined;
         const before = sources[level]!;
-        sources[level] = { origin, kind: 'registry', values: parseProperties(value?.text ?? '') };
+        saved.follow(fields);
+        sources[level] = sourceOf(value);
+        if (!started) return;
         try {
-          if (started) onChange(resolve(sources));
+          const next = resolve(sources);
+          onChange?.(next);
         } catch (error) {
           sources[level] = before;
           logger.warn(`${errorText(error)} The last good configuration stays.`);
@@ -66,14 +75,19 @@ export async function readConfiguredSettings(
       },
       logger,
     );
+    return { watch, saved };
   });
   const stop = (): Promise<void> => {
-    for (const watch of watches) watch.close();
+    for (const { watch } of levels) watch.close();
     return lease.release();
   };
   try {
-    const reads = Promise.all(watches.map(({ ready }) => ready));
-    if (!(await whileConnected(lease.store, reads))) throw unreachableError(lease);
+    const reads = Promise.all(
+      levels.map(({ watch, saved }) => watch.ready.then(() => saved.written)),
+    );
+    const needed =
+      lenient && lease.snapshotDir !== undefined ? [] : levels.map(({ saved }) => saved);
+    await readOrUseSaved(lease, reads, needed, `the configuration of application "${app}"`);
     started = true;
     return { first: resolve(sources), stop };
   } catch (error) {
@@ -82,21 +96,25 @@ export async function readConfiguredSettings(
   }
 }
 
-const rules = strictOptions({ ...settingsRules, logger: accessRules.logger });
+const rules = strictOptions(settingsRules);
 
 /** Reads settings as `loadSettings` does, then follows what the registry stores for the application. */
 export async function openConfiguration(
   options: SettingsOptions & { readonly logger?: Logger } = {},
 ): Promise<Configuration> {
-  const { logger, ...checked } = checkOptions('openConfiguration', rules, options);
+  const checked = checkOptions('openConfiguration', rules, options);
+  const { logger } = checked;
   const listeners = new Set<Parameters<Configuration['on']>[1]>();
   let settings: Settings | undefined;
-  const { first, stop } = await readConfiguredSettings(resolveSettings(checked), logger, (next) => {
+  const onChange = (next: SettingValues): void => {
     if (isDeepStrictEqual(next.values, settings?.values)) return;
     settings = publicSettings(next);
     const { values } = settings;
     for (const listener of listeners)
       callListener(logger, 'the configuration', () => listener(values));
+  };
+  const { first, stop } = await readConfiguredSettings(resolveSettings(checked), logger, {
+    onChange,
   });
   settings ??= publicSettings(first);
   const configuration: Configuration = {

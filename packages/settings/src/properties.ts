@@ -12,10 +12,14 @@ export function parseProperties(text: string): Properties {
 const DOCUMENT_BREAK = /^[#!]---[ \t]*$/m;
 const CONDITION = /^spring\.(config\.activate\.|profiles$)/;
 
+/** Whether a document with these keys applies only under a profile. */
+export const isConditional = (keys: readonly string[]): boolean =>
+  keys.some((key) => CONDITION.test(key));
+
 /** The keys that Spring would apply only under a profile, and that `Properties` reads regardless. */
 export function conditionalKeys(text: string): Set<string> {
   const documents = text.split(DOCUMENT_BREAK).map((part) => Object.keys(parseProperties(part)));
-  return new Set(documents.filter((keys) => keys.some((key) => CONDITION.test(key))).flat());
+  return new Set(documents.filter(isConditional).flat());
 }
 
 const PLACEHOLDER = /\$\{([^${}:]+)(?::([^${}]*))?\}/;

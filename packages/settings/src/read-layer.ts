@@ -11,6 +11,8 @@ export interface Source {
   readonly values: Properties;
   /** The keys that stand under a Spring profile. */
   readonly conditional?: ReadonlySet<string>;
+  /** What an application is shown, where that is less than `values`. */
+  readonly active?: Properties;
 }
 
 /** What Kubernetes puts in `THRIFTKEEPER_PORT` where a Service is called `thriftkeeper`. */
@@ -30,6 +32,8 @@ function bareValue(
         `${name === key ? 'it' : name} is set under a Spring profile, and profiles are not followed. Give the setting in the environment, or by its thriftkeeper.* key outside any profile`,
       );
     }
+    // YAML's parser has taken off the comments and the quotes.
+    if (kind === 'yaml') return text.trim();
     if (secret && /\s#/.test(text)) {
       throw new Error(
         '" #" could begin a comment or be part of the secret. Give the comment its own line, or set the secret in the environment',
@@ -41,7 +45,7 @@ function bareValue(
     Object.hasOwn(values, name) ? written(name, values[name]!) : undefined,
   ).trim();
   if (text.includes('\uFFFD')) throw new Error('its value is not UTF-8. Save the file as UTF-8');
-  if (secret || !/^["']/.test(text)) return text;
+  if (secret || kind === 'yaml' || !/^["']/.test(text)) return text;
   if (text.length > 1 && text.endsWith(text[0]!)) return text.slice(1, -1).trim();
   throw new Error('its quote is not closed before the end of the line or a "#"');
 }

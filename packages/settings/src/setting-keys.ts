@@ -2,7 +2,7 @@
 import { distance } from 'fastest-levenshtein';
 import { KNOWN_SETTINGS, type KnownSetting, type SettingName } from './known-settings.js';
 
-export type SourceKind = 'environment' | 'properties' | 'json' | 'registry';
+export type SourceKind = 'environment' | 'properties' | 'json' | 'yaml' | 'registry';
 
 export interface SettingKey {
   readonly name: SettingName;
@@ -37,6 +37,17 @@ function keysOf(kind: SourceKind): Map<string, SettingKey> {
     for (const key of spring) add(key, true);
   }
   return keys;
+}
+
+const BARE_NAMES = new Map(
+  (Object.keys(KNOWN_SETTINGS) as SettingName[]).map((name) => [stem(name), name]),
+);
+
+/** The setting that a key which is none of ours was most likely meant for, as `registry.address`. */
+export function shadowedSetting(key: string, kind: SourceKind): SettingName | undefined {
+  // Outside JSON our keys have a prefix, and a bare `port` or `app.name` is another program's.
+  if (kind !== 'json') return /^registry(\.address)?$/i.test(key) ? 'registry' : undefined;
+  return BARE_NAMES.has(stem(key)) ? undefined : BARE_NAMES.get(stem(key.split('.', 1)[0]!));
 }
 
 /** Stricter than a suggestion: `server.host` and `server2.port` are other programs' keys. */

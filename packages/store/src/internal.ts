@@ -1,5 +1,6 @@
 export * from './connection/connect-registry.js';
 export * from './connection/connection.js';
+export * from './connection/local-address.js';
 export * from './connection/registry-address.js';
 export * from './documents/command-text.js';
 export * from './documents/document.js';
@@ -9,6 +10,10 @@ export * from './memory/memory-store.js';
 export * from './nodes/folder-mirror.js';
 export * from './nodes/keep-node.js';
 export * from './nodes/read-json.js';
+export * from './snapshots/first-read.js';
+export * from './snapshots/replace-file.js';
+export * from './snapshots/saved-document.js';
+export * from './snapshots/snapshot-file.js';
 export * from './tree/limits.js';
 export * from './tree/paths.js';
 export * from './tree/store.js';

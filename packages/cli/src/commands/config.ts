@@ -3,6 +3,7 @@ import { parseLines, stringify, Pair } from 'dot-properties';
 import type { Editable, Versioned } from '#store';
 import type { StoredConfiguration } from '#settings';
 import { EditableCommands, revisionOption, type EditFlags } from './editable-commands.js';
+import { commandLogger } from '../flags/registry-flags.js';
 import { examples } from '../terminal/help-examples.js';
 import { plain } from '../terminal/output.js';
 import { readStandardInput } from '../terminal/standard-input.js';
@@ -55,11 +56,15 @@ async function set(
     command.error('error: give either key=value pairs or --file.');
   }
   if (file !== undefined) {
-    const { readSettingsText } = await import('#settings');
+    const { garbledWarning, parseProperties, readSettingsText } = await import('#settings');
     const text = file === '-' ? await readStandardInput() : readSettingsText(file);
     // What a failed command before a pipe leaves.
     if (text.trim() === '') {
       throw new Error('The text is empty, so nothing was changed. To clear it, use config reset.');
+    }
+    const origin = file === '-' ? 'Standard input' : file;
+    for (const warning of garbledWarning({ origin, values: parseProperties(text) })) {
+      commandLogger.warn(warning);
     }
     return configuration.update(text, { revision });
   }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { exportAll, importAll } from './backup.js';
 import { call } from './call.js';
 import { check } from './check.js';
 import { config } from './config.js';
@@ -7,6 +8,7 @@ import { describe } from './describe.js';
 import { gen } from './gen.js';
 import { init } from './init.js';
 import { instance } from './instance.js';
+import { job } from './job.js';
 import { ls } from './ls.js';
 import { policy } from './policy.js';
 import { user } from './user.js';
@@ -31,5 +33,8 @@ export const commands: readonly ((program: Command) => void)[] = [
   instance,
   config,
   user,
+  job,
+  exportAll,
+  importAll,
   webConsole,
 ];

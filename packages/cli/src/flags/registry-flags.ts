@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Logger } from '#interface';
-import type { Registry } from '#store';
+import type { Registry, Store } from '#store';
 import type { Settings } from '#settings';
 import type { Governance } from '#governance';
 import { plain } from '../terminal/output.js';
@@ -35,11 +35,20 @@ export const commandLogger: Logger = {
 export async function settingsOf({ registry, group }: RegistryFlags): Promise<Settings> {
   const { loadSettings } = await import('#settings');
   // No command uses the application's port, which may rest on a variable that only it has.
-  return loadSettings({ registry, group, port: 0 });
+  return loadSettings({ registry, group, port: 0, logger: commandLogger });
 }
 
 export async function registryOf(flags: RegistryFlags): Promise<Registry> {
   return (await settingsOf(flags)).registry;
+}
+
+export async function withStore(
+  flags: RegistryFlags,
+  work: (store: Store) => Promise<void>,
+): Promise<void> {
+  const { acquireRegistry } = await import('#store');
+  const lease = await acquireRegistry(await registryOf(flags), { logger: commandLogger });
+  await work(lease.store).finally(() => lease.release());
 }
 
 export async function withGovernance(

@@ -6,6 +6,17 @@ export function readStandardInput(): Promise<string> {
   return text(process.stdin);
 }
 
+/** Asks a question. Any answer but a yes, and the end of the input, is a no. */
+export async function confirm(question: string): Promise<boolean> {
+  process.stderr.write(`${question} [y/N] `);
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const answer = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  process.stdin.destroy();
+  if (!process.stdin.isTTY) process.stderr.write('\n');
+  return !answer.done && /^y(es)?$/i.test(answer.value.trim());
+}
+
 /** A secret that stays out of the shell's history: typed unseen and twice, or else piped in. */
 export async function readSecret(what: string): Promise<string> {
   if (!process.stdin.isTTY) return (await readStandardInput()).replace(/\r?\n$/, '');

@@ -72,19 +72,28 @@ export class InstanceList {
     clearTimeout(this.#graceTimer);
   }
 
+  /**
+   * Our own instances that a snapshot has while the store lists none. They may only have lost
+   * ZooKeeper, and a client can check that each is still the same process.
+   */
+  unlisted(): readonly Instance[] {
+    if (this.#layout || this.instances?.length !== 0) return [];
+    return this.#snapshot?.load()?.instances ?? [];
+  }
+
   async #firstList(): Promise<void> {
     const { store, connectTimeoutMs, snapshotDir } = this.#lease;
     const offline = store.state !== 'connected';
-    if (offline && (await this.#useSnapshot())) return;
+    if (offline && this.#useSnapshot()) return;
     if (await within(connectTimeoutMs, this.#mirror.ready)) return this.#saved;
-    if (!offline && (await this.#useSnapshot())) return;
+    if (!offline && this.#useSnapshot()) return;
     const more = snapshotDir ? ` ${snapshotDir} has no usable snapshot of ${this.#path}.` : '';
     throw unreachableError(this.#lease, more);
   }
 
-  async #useSnapshot(): Promise<boolean> {
-    const saved = await this.#snapshot?.load();
+  #useSnapshot(): boolean {
     if (this.#listed) return true;
+    const saved = this.#snapshot?.load();
     if (!saved) return false;
     const { instances, savedAt } = saved;
     this.#logger.warn(

@@ -1,20 +1,14 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Logger } from '#interface';
-import { errorText } from '#support';
-import { readJson } from '#store';
+import { formatHostPort } from '#support';
+import { SnapshotFile } from '#store';
 import { instanceRule, type Instance } from '../records/instance.js';
-import { fingerprint } from '../records/provider-node.js';
 
-const SNAPSHOT_FORMAT = 1;
+/** Servers that lose ZooKeeper together leave the list one by one, within a session timeout. */
+const LEFT_TOGETHER_MS = 30_000;
 
-const snapshotRule = z.object({
-  format: z.literal(SNAPSHOT_FORMAT),
-  savedAt: z.iso.datetime(),
-  instances: z.array(instanceRule),
-});
+const rule = z.object({ instances: z.array(instanceRule).readonly() });
+type Content = z.infer<typeof rule>;
 
 /** Which list a snapshot holds. */
 export interface SnapshotKey {
@@ -24,57 +18,52 @@ export interface SnapshotKey {
   readonly port?: number | undefined;
 }
 
-/** The last list of one folder, in a file that several processes may share. */
+/**
+ * The last instances of one folder, on disk. A list is also empty when its servers have lost
+ * ZooKeeper and still serve, so the last ones to leave stay.
+ */
 export class Snapshot {
-  readonly file: string;
-  readonly #key: SnapshotKey;
-  readonly #logger: Logger;
-  /** At most one list waits to be written: the newest. */
-  #waiting: readonly Instance[] | undefined;
-  #writing = Promise.resolve();
-  #lastWrite: 'fine' | 'failed' = 'fine';
+  readonly #list: SnapshotFile<Content>;
+  /** The last to leave, once more: release 0.1.0 empties `#list` in a folder that it shares. */
+  readonly #departed: SnapshotFile<Content>;
+  #listed: readonly Instance[] = [];
+  /** By address. */
+  readonly #left = new Map<string, { instance: Instance; at: number }>();
 
   constructor(dir: string, key: SnapshotKey, logger: Logger) {
-    this.file = join(dir, `instances-${fingerprint(JSON.stringify(key))}.json`);
-    this.#key = key;
-    this.#logger = logger;
+    this.#list = new SnapshotFile(dir, { kind: 'instances', key, rule, secret: false }, logger);
+    this.#departed = new SnapshotFile(dir, { kind: 'departed', key, rule, secret: false }, logger);
   }
 
-  /** Resolves to `undefined` if there is no snapshot, or with a warning if it is damaged. */
-  async load(): Promise<{ savedAt: string; instances: Instance[] } | undefined> {
-    try {
-      return readJson(snapshotRule, await readFile(this.file));
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') {
-        this.#logger.warn(`Ignoring the damaged snapshot ${this.file}: ${errorText(error)}`);
-      }
-      return undefined;
+  get file(): string {
+    return this.#list.path;
+  }
+
+  load(): (Content & { savedAt: string }) | undefined {
+    const saved = this.#list.load();
+    return (saved?.instances.length === 0 && this.#departed.load()) || saved;
+  }
+
+  /** Takes each list of the store. It never rejects. */
+  async save(listed: readonly Instance[], now = performance.now()): Promise<void> {
+    const before = this.#listed;
+    this.#listed = listed;
+    const present = new Set(listed.map(formatHostPort));
+    for (const instance of before) {
+      const address = formatHostPort(instance);
+      if (!present.has(address)) this.#left.set(address, { instance, at: now });
     }
-  }
+    for (const [address, { at }] of this.#left) {
+      if (present.has(address) || now - at > LEFT_TOGETHER_MS) this.#left.delete(address);
+    }
 
-  /** Never rejects: a full disk is no reason to stop calling. */
-  save(instances: readonly Instance[]): Promise<void> {
-    if (!this.#waiting) this.#writing = this.#writing.then(() => this.#write());
-    this.#waiting = instances;
-    return this.#writing;
-  }
-
-  async #write(): Promise<void> {
-    const savedAt = new Date().toISOString();
-    const content = { format: SNAPSHOT_FORMAT, ...this.#key, savedAt, instances: this.#waiting };
-    this.#waiting = undefined;
-    const draft = `${this.file}.${randomUUID()}.tmp`;
-    try {
-      await mkdir(dirname(this.file), { recursive: true });
-      await writeFile(draft, `${JSON.stringify(content)}\n`, { flush: true });
-      await rename(draft, this.file);
-      this.#lastWrite = 'fine';
-    } catch (error) {
-      if (this.#lastWrite === 'fine') {
-        this.#logger.warn(`Cannot write the snapshot ${this.file}: ${errorText(error)}`);
-      }
-      this.#lastWrite = 'failed';
-      await rm(draft, { force: true }).catch(() => {});
+    if (listed.length > 0) return this.#list.save({ instances: listed });
+    if (before.length > 0) {
+      const instances = Array.from(this.#left.values(), ({ instance }) => instance);
+      await Promise.all([this.#list, this.#departed].map((file) => file.save({ instances })));
+    } else if (this.#left.size === 0 && !this.#list.load()) {
+      // It lets a client of a service that has never run start in an outage.
+      await this.#list.save({ instances: [] });
     }
   }
 }

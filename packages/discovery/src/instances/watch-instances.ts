@@ -55,6 +55,9 @@ export async function watchInstances(
   try {
     await list.ready;
     state = 'listening';
+    // As if this watcher had been there to see them vanish.
+    const unlisted = list.unlisted();
+    if (unlisted.length > 0) listener(unlisted);
     listener(list.instances!);
   } catch (error) {
     close();

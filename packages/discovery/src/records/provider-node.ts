@@ -1,12 +1,7 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { fingerprint } from '#support';
 import { checkShape, childPath, NODE_FORMAT, paths, readJson, type NodeSpec } from '#store';
 import { instanceRule, type Instance, type InstanceRecord } from './instance.js';
-
-/** 64 bits of a hash of `text`, in hex. */
-export function fingerprint(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 16);
-}
 
 /**
  * Our own node for an instance. It is named after its data, so a name never changes its meaning

@@ -1,7 +1,7 @@
 import type { Logger } from '#interface';
 import { errorText, StepLoop, within } from '#support';
 import { isStoreError, type Store, type Watch } from '#store';
-import { LatchQueue, type Place } from './latch-queue.js';
+import { LatchQueue, rivalRecipe, type Place } from './latch-queue.js';
 import { HEARTBEAT_SHARE, Lease, type Clock } from './lease.js';
 import { Tenure, type Term } from './tenure.js';
 
@@ -23,7 +23,12 @@ export interface CandidacyOptions {
 type Standing =
   | { readonly name: 'outside' }
   | { readonly name: 'queued'; readonly place: Place; readonly predecessor?: Watch }
-  | { readonly name: 'master'; readonly place: Place; readonly tenure: Tenure }
+  | {
+      readonly name: 'master';
+      readonly place: Place;
+      readonly tenure: Tenure;
+      readonly rivals: Watch;
+    }
   | { readonly name: 'leaving' };
 
 /**
@@ -51,6 +56,7 @@ export class Candidacy {
     );
     this.#stopListening = store.onState(() => {
       this.#dropLostPlace();
+      if (this.#standing.name === 'master') this.#standing.tenure.watchLease();
       void this.#loop.wake();
     });
   }
@@ -92,7 +98,8 @@ export class Candidacy {
         this.#finish();
         return Infinity;
       case 'outside': {
-        await this.#queue.keepOnly(undefined);
+        const { rival } = await this.#queue.keepOnly(undefined);
+        if (rival) throw new Error(`${rival}.`);
         const place = await this.#queue.enter();
         if (!place) return 0;
         this.#advance(standing, { name: 'queued', place });
@@ -108,9 +115,9 @@ export class Candidacy {
   async #moveUp(standing: Standing & { name: 'queued' }): Promise<number> {
     const { store, clocks } = this.#options;
     const { place } = standing;
-    const queue = await this.#queue.keepOnly(place);
-    const index = this.#inSession(place) ? queue.indexOf(place.path) : -1;
-    if (index === 0) return this.#heartbeat(standing, new Lease(store.sessionTimeoutMs, clocks));
+    const { queue, rival } = await this.#queue.keepOnly(place);
+    const index = this.#inSession(place) && !rival ? queue.indexOf(place.path) : -1;
+    if (index === 0) return this.#heartbeat(standing, new Lease(store, clocks));
     if (index < 0) {
       this.#advance(standing, { name: 'outside' });
     } else if (this.#standing === standing) {
@@ -140,11 +147,19 @@ export class Candidacy {
       const tenure = new Tenure(place.token, lease, () =>
         this.#requeue('ZooKeeper confirmed no heartbeat in time'),
       );
-      this.#become({ name: 'master', place, tenure });
+      this.#become({ name: 'master', place, tenure, rivals: this.#watchRivals() });
       logger.info(`Elected master of ${title}.`, { token: String(place.token) });
       onElected(tenure.term);
     }
     return store.sessionTimeoutMs * HEARTBEAT_SHARE;
+  }
+
+  #watchRivals(): Watch {
+    const { store, folder } = this.#options;
+    return store.watchChildren(folder, (names = []) => {
+      const rival = rivalRecipe(folder, names);
+      if (rival && this.#standing.name === 'master') this.#requeue(rival);
+    });
   }
 
   #inSession(place: Place): boolean {
@@ -176,6 +191,7 @@ export class Candidacy {
     this.#standing = standing;
     if (last.name === 'queued') last.predecessor?.close();
     if (last.name === 'master') {
+      last.rivals.close();
       last.tenure.end(new Error(`The term in ${this.#options.title} is over: ${why}.`));
     }
   }

@@ -19,10 +19,23 @@ export interface Place {
 
 const LATCH = 'latch-';
 
+/** How Curator's `LeaderSelector` and its mutex end the names of their nodes. */
+const LOCK = /lock-\d{10}$/;
+
+/** Why nobody of ours may be master in a folder with these children, if that is so. */
+export function rivalRecipe(folder: string, names: readonly string[]): string | undefined {
+  const lock = names.find((name) => LOCK.test(name));
+  if (lock === undefined) return undefined;
+  return (
+    `${childPath(folder, lock)} is a node of Curator's LeaderSelector or InterProcessMutex, which would lead beside us. ` +
+    'Use a LeaderLatch in Java, or give this election another path'
+  );
+}
+
 /** The names in the order in which Curator puts them: as text, by what follows `latch-`. */
-async function queuedNames(store: Store, folder: string): Promise<string[]> {
+function inOrder(children: readonly string[] = []): string[] {
   const number = (name: string): string => name.slice(name.lastIndexOf(LATCH));
-  const names = ((await store.children(folder)) ?? []).filter((name) => name.includes(LATCH));
+  const names = children.filter((name) => name.includes(LATCH));
   return names.sort((a, b) => (number(a) < number(b) ? -1 : 1));
 }
 
@@ -33,7 +46,7 @@ async function readCandidate(store: Store, path: string): Promise<Candidate | un
 
 /** The master first, then those who wait, in order. */
 export async function readCandidates(store: Store, folder: string): Promise<Candidate[]> {
-  const names = await queuedNames(store, folder);
+  const names = inOrder(await store.children(folder));
   const read = await Promise.all(
     names.map((name) => readCandidate(store, childPath(folder, name))),
   );
@@ -41,7 +54,7 @@ export async function readCandidates(store: Store, folder: string): Promise<Cand
 }
 
 export async function readMaster(store: Store, folder: string): Promise<Candidate | undefined> {
-  for (const name of await queuedNames(store, folder)) {
+  for (const name of inOrder(await store.children(folder))) {
     const candidate = await readCandidate(store, childPath(folder, name));
     if (candidate) return candidate;
   }
@@ -73,14 +86,15 @@ export class LatchQueue {
   }
 
   /** Deletes every node of ours but `place`, and gives the paths that remain, in order. */
-  async keepOnly(place: Place | undefined): Promise<string[]> {
+  async keepOnly(place: Place | undefined): Promise<{ queue: string[]; rival?: string }> {
+    const children = (await this.#store.children(this.#folder)) ?? [];
     const remaining: string[] = [];
-    for (const name of await queuedNames(this.#store, this.#folder)) {
+    for (const name of inOrder(children)) {
       const path = childPath(this.#folder, name);
       if (name === place?.name || !name.startsWith(this.#prefix)) remaining.push(path);
       else await this.#store.delete(path).catch(unless('NO_NODE'));
     }
-    return remaining;
+    return { queue: remaining, rival: rivalRecipe(this.#folder, children) };
   }
 
   /**

@@ -17,19 +17,26 @@ const LEASE_SHARE = 2 / 3;
  */
 const PREVIOUS_HEARTBEAT_SHARE = 0.95;
 
+/** A session may be resumed on a server that grants another timeout, so this is read each time. */
+interface Session {
+  readonly sessionTimeoutMs: number;
+}
+
 /** The time for which a session is provably alive. Once it has run out, nothing renews it. */
 export class Lease {
-  readonly #sessionTimeoutMs: number;
+  readonly #session: Session;
   readonly #clocks: readonly Clock[];
   #lastSent: readonly number[] | undefined;
   #durationMs = 0;
 
-  constructor(sessionTimeoutMs: number, clocks: readonly Clock[] = SYSTEM_CLOCKS) {
-    this.#sessionTimeoutMs = sessionTimeoutMs;
+  constructor(session: Session, clocks: readonly Clock[] = SYSTEM_CLOCKS) {
+    this.#session = session;
     this.#clocks = clocks;
   }
 
   get remainingMs(): number {
+    // A shorter grant counts from the resumption, which came after the last confirmed heartbeat.
+    this.#durationMs = Math.min(this.#durationMs, this.#session.sessionTimeoutMs * LEASE_SHARE);
     return this.#lastSent ? Math.max(0, this.#durationMs - this.#since(this.#lastSent)) : 0;
   }
 
@@ -37,12 +44,13 @@ export class Lease {
   beginHeartbeat(): () => void {
     const sent = this.#clocks.map((clock) => clock());
     const gapMs = this.#lastSent ? this.#since(this.#lastSent) : 0;
+    const grantedMs = this.#session.sessionTimeoutMs;
     return () => {
       if (this.#lastSent && this.remainingMs === 0) return;
       this.#lastSent = sent;
       this.#durationMs = Math.min(
-        this.#sessionTimeoutMs * LEASE_SHARE,
-        this.#sessionTimeoutMs * PREVIOUS_HEARTBEAT_SHARE - gapMs,
+        grantedMs * LEASE_SHARE,
+        grantedMs * PREVIOUS_HEARTBEAT_SHARE - gapMs,
       );
     };
   }

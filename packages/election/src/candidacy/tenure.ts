@@ -20,7 +20,7 @@ export class Tenure {
     this.term = Object.freeze({ token, signal: this.#controller.signal });
     this.lease = lease;
     this.#onLapse = onLapse;
-    this.#watchLease();
+    this.watchLease();
   }
 
   end(reason: Error): void {
@@ -28,9 +28,11 @@ export class Tenure {
     this.#controller.abort(reason);
   }
 
-  #watchLease(): void {
+  /** Sets the timer by the lease as it is now. Call it when the lease may have become shorter. */
+  watchLease(): void {
+    clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
-      if (this.lease.remainingMs > 0) this.#watchLease();
+      if (this.lease.remainingMs > 0) this.watchLease();
       else this.#onLapse();
     }, this.lease.remainingMs);
   }

@@ -18,7 +18,7 @@ const recordRule = z.looseObject({
   format: z.literal(NODE_FORMAT),
   cron: z.string(),
   timezone: z.string(),
-  /** No tick up to this time may start any more. It never goes back. */
+  /** No tick up to this time may start any more. Only `job reset` takes it back. */
   claimedThrough: time,
   lastRun: runRule.optional(),
 });

@@ -4,6 +4,7 @@ import { isStoreError, NODE_FORMAT, type Store } from '#store';
 import { Candidacy } from '../candidacy/candidacy.js';
 import type { Clock } from '../candidacy/lease.js';
 import type { Term } from '../candidacy/tenure.js';
+import { futureClaimProblem } from './future-claim.js';
 import {
   candidatesPath,
   readJobRecord,
@@ -15,6 +16,8 @@ import type { Schedule } from './schedule.js';
 
 /** Timers do not follow the wall clock, so a long wait is cut up to notice when that is set. */
 const MAX_SLEEP_MS = 60_000;
+/** How soon a job that a future claim has stopped notices a reset. */
+const STOPPED_SLEEP_MS = 1000;
 /** A stored error is for a glance. The log has all of it. */
 const MAX_ERROR_CHARS = 1000;
 
@@ -63,6 +66,8 @@ export class JobRunner {
   #activity: Activity = { name: 'waiting' };
   /** Since when this instance could have started a run. A tick before that was missed. */
   #readySince = 0;
+  /** The future claim that was last logged. */
+  #loggedClaim: number | undefined;
 
   constructor(options: JobRunnerOptions) {
     const { store, name, id, logger } = options;
@@ -129,6 +134,17 @@ export class JobRunner {
       const adopted = { ...record, format: NODE_FORMAT, cron, timezone, claimedThrough } as const;
       await writeJobRecord(store, name, adopted, version);
       return 0;
+    }
+
+    // It may have been read from a clock that was ahead.
+    this.#readySince = Math.min(this.#readySince, now);
+    const problem = futureClaimProblem(name, record, now);
+    if (problem) {
+      if (this.#loggedClaim !== record.claimedThrough) {
+        this.#options.logger.error(`The ${this.#title} has stopped. ${problem}`);
+      }
+      this.#loggedClaim = record.claimedThrough;
+      return Math.min(STOPPED_SLEEP_MS, maxSleepMs);
     }
 
     const since = Math.max(record.claimedThrough, missed === 'skip' ? this.#readySince : 0);

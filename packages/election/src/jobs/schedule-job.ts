@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { checkOptions, errorText, optionRules, strictOptions } from '#support';
+import { checkOptions, closeBeforeExit, errorText, optionRules, strictOptions } from '#support';
 import { acquireRegistry } from '#store';
+import { withSettings } from '#settings';
 import { memberRules, nameRule, type MemberOptions } from '../options/member-options.js';
 import { JobRunner, type JobContext } from './job-runner.js';
 import { Schedule } from './schedule.js';
@@ -24,9 +25,12 @@ export interface JobOptions extends MemberOptions {
 }
 
 export interface Job extends AsyncDisposable {
-  /** Aborts the signal of a run that is going, waits for it, and hands over. It never rejects. */
+  /** Aborts the signal of a run that is going, waits for it, and hands over. It never rejects. `bootstrap` calls it on SIGTERM and SIGINT. */
   close(): Promise<void>;
 }
+
+/** After a run has had its time: for giving up the candidate's node and the connection. */
+const HAND_OVER_MS = 3000;
 
 const jobRules = strictOptions({
   ...memberRules,
@@ -46,9 +50,16 @@ const jobRules = strictOptions({
 });
 
 /** Runs `run` at each tick of `cron`, on one of the instances that schedule this `name`. */
-export async function scheduleJob(options: JobOptions): Promise<Job> {
+export function scheduleJob(options: JobOptions): Promise<Job> {
+  return withSettings(options, { caller: 'scheduleJob', names: {}, lenient: true }, startJob);
+}
+
+async function startJob(options: JobOptions): Promise<Job> {
   const checked = checkOptions('scheduleJob', jobRules, options);
-  const registry = await acquireRegistry(checked.registry, { logger: checked.logger });
+  const { name, schedule, closeTimeoutMs, logger } = checked;
+  if (schedule.ambiguity)
+    logger.warn(`The schedule of job "${name}" may not be what you mean. ${schedule.ambiguity}`);
+  const registry = await acquireRegistry(checked.registry, { logger, allowOffline: true });
   const runner = new JobRunner({ ...checked, store: registry.store });
   try {
     await runner.start();
@@ -58,6 +69,10 @@ export async function scheduleJob(options: JobOptions): Promise<Job> {
   }
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> =>
-    (closed ??= runner.close(checked.closeTimeoutMs).then(() => registry.release()));
+    (closed ??= runner
+      .close(closeTimeoutMs)
+      .then(() => registry.release())
+      .finally(forget));
+  const forget = closeBeforeExit({ close, timeoutMs: closeTimeoutMs + HAND_OVER_MS });
   return { close, [Symbol.asyncDispose]: close };
 }

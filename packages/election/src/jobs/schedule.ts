@@ -42,6 +42,18 @@ export class Schedule {
     }
   }
 
+  /** A warning if both day fields are restricted: Unix cron then needs either, and Spring both. */
+  get ambiguity(): string | undefined {
+    const fields = this.cron.split(' ');
+    const [day, , weekday] = fields.slice(-3);
+    if (!day || !weekday || weekday.startsWith('+')) return undefined;
+    if ([day, weekday].some((field) => /^[*?](,|$)/.test(field))) return undefined;
+    return (
+      `"${this.cron}" fires on the days of the month ${day} and also on every ${weekday}, as in Unix cron. ` +
+      `For only the days that match both, as in Spring, write "${fields.with(-1, `+${weekday}`).join(' ')}".`
+    );
+  }
+
   /** The first tick after `time`. */
   after(time: number): number {
     return this.#ticks.nextRun(new Date(time))?.getTime() ?? Infinity;

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { z } from 'zod';
 import { optionRules } from '#support';
 import { accessRules, paths, type AccessOptions } from '#store';
 import { folderRule } from '#discovery';
@@ -6,6 +7,8 @@ import { folderRule } from '#discovery';
 export interface MemberOptions extends AccessOptions {
   /** How others see this process. Default `hostname:pid`, which leads a person to it. */
   readonly id?: string;
+  /** Takes `registry`, and an election's `root`, from where `bootstrap` does. Default `false`. */
+  readonly settings?: boolean;
 }
 
 export interface RootOptions {
@@ -18,6 +21,7 @@ export const nameRule = optionRules.name.max(256);
 
 export const memberRules = {
   ...accessRules,
+  settings: z.boolean().optional(),
   id: nameRule.default(() => `${hostname()}:${process.pid}`),
 };
 

@@ -2,6 +2,7 @@ import {
   editDocument,
   parseFields,
   readDocument,
+  type Document,
   type EditOptions,
   type Fields,
   type Revised,
@@ -16,7 +17,7 @@ import type { PolicyDocument, StoredRouting } from './stored-policy.js';
  */
 export async function editPolicy<T>(
   store: Store,
-  document: PolicyDocument<T>,
+  document: Document<T> & Pick<PolicyDocument<T>, 'routing'>,
   edit: (node: StoreNode | undefined) => Fields | undefined,
   options?: EditOptions,
 ): Promise<Revised<T> | undefined> {

@@ -4,9 +4,10 @@ import {
   fieldsOf,
   followDocument,
   isStoreError,
+  SavedDocument,
   valueOf,
   type Fields,
-  type Store,
+  type RegistryLease,
   type StoreNode,
   type Watch,
 } from '#store';
@@ -14,34 +15,44 @@ import { editPolicy } from './edit-policy.js';
 import type { PolicyDocument } from './stored-policy.js';
 
 export interface HeldPolicy<T> extends Watch {
-  /** The policy in force, or `undefined` while none has ever been seen. */
+  /** The policy that the store has or had, or `undefined` while it has shown us none. */
   readonly value: T | undefined;
+  /** Its `value` is in force in place of an `undefined` one. */
+  readonly saved: SavedDocument<T>;
+}
+
+function hasKey({ key }: PolicyDocument<unknown>, policy: unknown): boolean {
+  if (!key) return false;
+  const held = (policy as Fields | undefined)?.[key.field] ?? key.lifted;
+  return JSON.stringify(held) !== JSON.stringify(key.lifted);
 }
 
 /** `stored`, with what only an explicit edit may take away put back from `held`. */
 function withHeld(
-  { key }: PolicyDocument<unknown>,
+  document: PolicyDocument<unknown>,
   stored: Fields | undefined,
   held: Fields | undefined,
 ): Fields | undefined {
   if (!stored) return held;
-  if (!key || stored[key.field] !== undefined) return stored;
-  const heldKey = held?.[key.field] ?? key.lifted;
-  if (JSON.stringify(heldKey) === JSON.stringify(key.lifted)) return stored;
-  return { keyMode: held?.keyMode, ...stored, [key.field]: heldKey };
+  const { key } = document;
+  if (!key || stored[key.field] !== undefined || !hasKey(document, held)) return stored;
+  return { keyMode: held?.keyMode, ...stored, [key.field]: held?.[key.field] };
 }
 
 /**
  * Follows the policy that a server or client obeys. A reset writes an empty policy, so a node that
  * vanishes, or loses its key without saying so, is an accident: the policy stays in force and,
- * with `restore`, is written back for the processes that start later.
+ * with `restore`, is written back for the processes that start later. One from disk is not: it may
+ * be old, and would restore a revoked key.
  */
 export function holdPolicy<T>(
-  store: Store,
+  lease: RegistryLease,
   document: PolicyDocument<T>,
   { restore, logger }: { readonly restore: boolean; readonly logger: Logger },
   onChange: () => void,
 ): HeldPolicy<T> {
+  const { store } = lease;
+  const saved = new SavedDocument(lease, document, logger);
   let held: Fields | undefined;
   let value: T | undefined;
   let retry: NodeJS.Timeout | undefined;
@@ -71,6 +82,12 @@ export function holdPolicy<T>(
     ({ fields }) => {
       held = withHeld(document, fields, held);
       value = held && valueOf(document, held);
+      if (held && hasKey(document, saved.value) && held[document.key!.field] === undefined) {
+        logger.warn(
+          `The saved key is no longer in force: it yields to ${document.title}, which has none. Set the key again.`,
+        );
+      }
+      saved.follow(held);
       onChange();
       if (held === fields || !restore) return;
       logger.warn(
@@ -84,7 +101,8 @@ export function holdPolicy<T>(
     get value() {
       return value;
     },
-    ready: watch.ready,
+    saved,
+    ready: watch.ready.then(() => saved.written),
     close() {
       closed = true;
       clearTimeout(retry);

@@ -1,6 +1,12 @@
 import type { Logger } from '#interface';
 import { errorText } from '#support';
-import { isStoreError, whileConnected, type RegistryLease, type Subscription } from '#store';
+import {
+  isStoreError,
+  readOrUseSaved,
+  whileConnected,
+  type RegistryLease,
+  type Subscription,
+} from '#store';
 import { holdPolicy } from './hold-policy.js';
 import type { KeyHash } from './key-hash.js';
 import {
@@ -60,58 +66,62 @@ function publisher<Rules>(
 }
 
 /**
- * Resolves after the first call of `listener`. It rejects if the service's policy cannot be read
- * or is invalid, since a server that went on might be open where it should ask for a key.
+ * Resolves after the first call of `listener`. It rejects if the service's policy is invalid, or
+ * can be read from neither the store nor a snapshot, since a server that went on might be open where it should ask for a key.
  */
 export async function watchProviderRules(
-  { store, address }: RegistryLease,
+  lease: RegistryLease,
   { group, app, service }: Party,
   listener: (rules: ProviderRules) => void,
   logger: Logger,
 ): Promise<Subscription> {
   const { start, update } = publisher((): ProviderRules => {
-    const { quota, keys = [], keyMode = 'enforce' } = ofService.value ?? {};
-    const windowMs = quota?.windowMs ?? ofApp.value?.quotaWindowMs ?? DEFAULT_QUOTA_WINDOW_MS;
+    const {
+      quota,
+      keys = [],
+      keyMode = 'enforce',
+    } = ofService.value ?? ofService.saved.value ?? {};
+    const { quotaWindowMs } = ofApp.value ?? ofApp.saved.value ?? {};
+    const windowMs = quota?.windowMs ?? quotaWindowMs ?? DEFAULT_QUOTA_WINDOW_MS;
     return { quota: quota?.calls ? { calls: quota.calls, windowMs } : undefined, keys, keyMode };
   }, listener);
   const options = { restore: true, logger };
   const document = servicePolicyDocument(group, service);
-  const ofService = holdPolicy(store, document, options, update);
-  const ofApp = holdPolicy(store, appPolicyDocument(group, app), options, update);
+  const ofService = holdPolicy(lease, document, options, update);
+  const ofApp = holdPolicy(lease, appPolicyDocument(group, app), options, update);
   const close = (): void => [ofService, ofApp].forEach((policy) => policy.close());
 
-  let timer: NodeJS.Timeout | undefined;
+  const warn = (error: unknown): void => {
+    if (!isStoreError(error, 'CLOSED')) logger.warn(errorText(error));
+  };
   try {
-    await Promise.race([
-      Promise.all([ofService.ready, ofApp.ready.catch((error) => logger.warn(errorText(error)))]),
-      new Promise((_, reject) => {
-        const message = `Could not read ${document.title} from ${address} in ${store.sessionTimeoutMs} ms. Is ZooKeeper running?`;
-        timer = setTimeout(() => reject(new Error(message)), store.sessionTimeoutMs).unref();
-      }),
-    ]);
+    const reads = Promise.all([ofService.ready, ofApp.ready.catch(warn)]);
+    await readOrUseSaved(lease, reads, [ofService.saved], document.title);
+    // After a start from the snapshot, a stored policy that cannot be used leaves that in force.
+    reads.catch(warn);
     start();
   } catch (error) {
     close();
     throw error;
-  } finally {
-    clearTimeout(timer);
   }
   return { close };
 }
 
 /**
  * Resolves after the first call of `listener`, and never rejects. Where the store is disconnected
- * or a policy is out of reach, that call has the rules that could be read, and the rest follow.
+ * or a policy is out of reach, that call has the rules that were read or saved, and the rest follow.
  */
 export async function watchConsumerRules(
-  { store }: RegistryLease,
+  lease: RegistryLease,
   { group, app, service }: Party,
   listener: (rules: ConsumerRules) => void,
   logger: Logger,
 ): Promise<Subscription> {
   const { start, update } = publisher((): ConsumerRules => {
-    const { secretKey, version, timeoutMs, methods, split } = reference.value ?? {};
-    const routing = ofService.value ?? publicRouting.value;
+    const { secretKey, version, timeoutMs, methods, split } =
+      reference.value ?? reference.saved.value ?? {};
+    const routing =
+      ofService.value ?? publicRouting.value ?? ofService.saved.value ?? publicRouting.saved.value;
     return {
       secretKey: secretKey ?? undefined,
       version,
@@ -123,10 +133,10 @@ export async function watchConsumerRules(
   }, listener);
   const options = { restore: true, logger };
   const referenceDocument = referencePolicyDocument(group, app, service);
-  const reference = holdPolicy(store, referenceDocument, options, update);
-  const ofService = holdPolicy(store, servicePolicyDocument(group, service), options, update);
+  const reference = holdPolicy(lease, referenceDocument, options, update);
+  const ofService = holdPolicy(lease, servicePolicyDocument(group, service), options, update);
   const routingCopy = routingDocument(group, service);
-  const publicRouting = holdPolicy(store, routingCopy, { restore: false, logger }, update);
+  const publicRouting = holdPolicy(lease, routingCopy, { restore: false, logger }, update);
   const policies = [reference, ofService, publicRouting];
 
   const reads = policies.map((policy) =>
@@ -139,7 +149,9 @@ export async function watchConsumerRules(
       }
     }),
   );
-  await whileConnected(store, Promise.all(reads));
+  if (!(await whileConnected(lease.store, Promise.all(reads)))) {
+    for (const policy of policies) policy.saved.announce();
+  }
   start();
   return { close: () => policies.forEach((policy) => policy.close()) };
 }

@@ -17,6 +17,7 @@ import {
   type EditOptions,
   type Fields,
   type Scope,
+  type Store,
   type StoreNode,
   type Subscription,
 } from '#store';
@@ -51,7 +52,7 @@ export interface Users {
 }
 
 const MAX_PASSWORD = 1024;
-const nameRule = z
+export const userNameRule = z
   .string()
   .regex(/^[\p{L}\p{M}\p{N}_.@+-]{1,64}$/u, 'a name has 1 to 64 letters, digits or any of _.@+-');
 const userRule = strictOptions({
@@ -65,7 +66,7 @@ const storedRule = z.object({
 });
 type StoredUser = z.infer<typeof storedRule>;
 
-function userDocument(name: string): Document<StoredUser> {
+export function userDocument(name: string): Document<StoredUser> {
   return {
     path: paths.user(name),
     title: `the user "${name}"`,
@@ -73,6 +74,13 @@ function userDocument(name: string): Document<StoredUser> {
     secret: true,
     remedy: 'Remove it with: thriftkeeper user remove',
   };
+}
+
+/** Made before the first user, and as a secret, so that strangers cannot even list the names. */
+export async function createUsersFolder(store: Store): Promise<void> {
+  await store.create(paths.users, Buffer.alloc(0), { secret: true }).catch((error: unknown) => {
+    if (!isStoreError(error, 'NODE_EXISTS')) throw error;
+  });
 }
 
 function storedIn(name: string, node: StoreNode): StoredUser {
@@ -133,12 +141,9 @@ export function usersIn(scope: Scope): Users {
     },
 
     async add(name, user) {
-      checkOptions('Cannot add the user', nameRule, name);
+      checkOptions('Cannot add the user', userNameRule, name);
       const fields = await storedFields(checkOptions('Cannot add the user', userRule, user));
-      // Made first and as a secret, so that strangers cannot even list the names.
-      await store.create(paths.users, Buffer.alloc(0), { secret: true }).catch((error: unknown) => {
-        if (!isStoreError(error, 'NODE_EXISTS')) throw error;
-      });
+      await createUsersFolder(store);
       return write(name, (node) => {
         if (node) throw new ConflictError(`There is a user "${name}" already.`);
         return fields;
@@ -169,7 +174,9 @@ export function usersIn(scope: Scope): Users {
 
     async verify(name, password) {
       if (typeof password !== 'string' || password.length > MAX_PASSWORD) return undefined;
-      const node = nameRule.safeParse(name).success ? await store.get(paths.user(name)) : undefined;
+      const node = userNameRule.safeParse(name).success
+        ? await store.get(paths.user(name))
+        : undefined;
       const matches = await passwordMatches(password, node && storedIn(name, node).password);
       return matches ? userIn(name, node!) : undefined;
     },

@@ -55,9 +55,29 @@ export interface ServerOptions {
   readonly interceptors?: readonly Interceptor<ServerCall>[];
   /** Default: winston on standard error. */
   readonly logger?: Logger;
+  /**
+   * Takes what is not given here from the environment, the registry's configuration and a file,
+   * `application.yml` included. Default `false`; `bootstrap` always does, but for that file.
+   */
+  readonly settings?: boolean;
 }
 
-type Optional = 'registry' | 'host' | 'zone' | 'tls';
+/** The options that can also come from settings. */
+export const SERVER_SETTINGS = [
+  'app',
+  'group',
+  'zone',
+  'host',
+  'port',
+  'advertise',
+  'maxConcurrency',
+  'maxQueue',
+  'drainTimeoutMs',
+  'drainGraceMs',
+  'reflection',
+] as const;
+
+type Optional = 'settings' | 'registry' | 'host' | 'zone' | 'tls';
 
 /** The options but for `services`, checked and with their defaults. */
 export interface ServerSettings
@@ -121,4 +141,5 @@ export const settingRules = {
     .optional(),
   interceptors: z.array(optionRules.callback<Interceptor<ServerCall>>()).default([]),
   logger: optionRules.logger.default(defaultLogger),
+  settings: z.boolean().optional(),
 };

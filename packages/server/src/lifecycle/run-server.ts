@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import type { AddressInfo, Server as Listener } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatHostPort, isLoopback, within } from '#support';
-import { acquireRegistry, type NodeSpec } from '#store';
-import { chooseHosts } from './addresses.js';
+import { acquireRegistry, localAddressOf, type NodeSpec } from '#store';
+import { chooseHosts, namedHost } from './addresses.js';
 import type { Backend } from './backend.js';
 import { listen } from './listen.js';
 import type { ServerSettings } from '../config/options.js';
@@ -32,14 +32,19 @@ export async function runServer(
   workers: number,
 ): Promise<Server> {
   const { registry, logger } = settings;
-  const lease = registry === false ? undefined : await acquireRegistry(registry, { logger });
+  const lease =
+    registry === false
+      ? undefined
+      : await acquireRegistry(registry, { logger, allowOffline: true });
   const registrar = lease && new Registrar(lease, logger);
   let listener: Listener | undefined;
   try {
     const services = await backend.load();
     await registrar?.follow(services, settings, backend);
 
-    const hosts = chooseHosts(settings, lease?.store.localAddress);
+    const routed =
+      lease && namedHost(settings) === undefined ? await localAddressOf(lease) : undefined;
+    const hosts = chooseHosts(settings, routed);
     listener = await listen(
       hosts.listen,
       settings.port,

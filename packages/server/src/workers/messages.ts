@@ -28,6 +28,8 @@ export interface ParentMethods {
   grant(service: string, wanted: number): Grant | undefined;
   setServing(serving: boolean): Promise<void>;
   close(): void;
+  /** The worker's jobs need up to this long to close, in ms. */
+  closing(jobsMs: number): void;
 }
 
 interface Message {

@@ -25,6 +25,8 @@ export class WorkerPool implements Backend {
   readonly #restarts = new Set<NodeJS.Timeout>();
   #state: 'starting' | 'running' | 'closed' = 'starting';
   #turn = 0;
+  /** The longest that a closing worker has asked for its jobs, in ms. */
+  #jobsMs = 0;
 
   // All that a new worker has to be told, so that it needs no registry.
   readonly #rules = new Map<string, ProviderRules>();
@@ -109,6 +111,7 @@ export class WorkerPool implements Backend {
     }
     const exited = Promise.all([...this.#workers].map((worker) => worker.exited));
     await within(timeoutMs + this.#hookMs + EXIT_MARGIN_MS, exited);
+    if (this.#jobsMs > timeoutMs) await within(this.#jobsMs - timeoutMs, exited);
     for (const worker of this.#workers) worker.kill();
     await exited;
     // As in a single process, a shutdown that failed shows in the exit code.
@@ -125,6 +128,7 @@ export class WorkerPool implements Backend {
         this.#quotas.get(service)?.grant(wanted, this.#count, performance.now()),
       setServing: (serving) => this.#server!.setServing(serving),
       close: () => void this.#server!.close(),
+      closing: (jobsMs) => void (this.#jobsMs = Math.max(this.#jobsMs, jobsMs)),
     });
     this.#workers.add(worker);
     return worker;

@@ -1,4 +1,4 @@
-import { errorText } from '#support';
+import { closeAllWork, errorText } from '#support';
 import { Engine, type LoadServices } from '../lifecycle/engine.js';
 import type { ServerSettings } from '../config/options.js';
 import type { Server } from '../lifecycle/run-server.js';
@@ -41,7 +41,9 @@ export function runWorker(
         [Symbol.asyncDispose]: close,
       }),
     async close(timeoutMs) {
-      await engine.close(timeoutMs);
+      const jobs = closeAllWork();
+      parent.tell('closing', jobs.timeoutMs);
+      await Promise.all([engine.close(timeoutMs), jobs.done]);
       try {
         await shutDown();
       } catch (error) {

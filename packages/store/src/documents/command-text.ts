@@ -2,13 +2,21 @@ const quoted = (word: string): string =>
   /^[\w.:@/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
 /**
- * A command that a message suggests, for a POSIX shell. It always names the group: without it,
- * the command would change the same service of whichever group the operator's settings give.
+ * A command that a message suggests, for a POSIX shell. What belongs to a group always names it:
+ * without it, the command would act in whichever group the operator's settings give.
  */
 export function commandText(
   command: string,
-  { group, app, service }: { group: string; app?: string; service?: string },
+  target: { group: string; app?: string; service?: string } | { name: string },
 ): string {
-  const target = [service ?? [], app === undefined ? [] : ['--app', app], '--group', group];
-  return `thriftkeeper ${command} ${target.flat().map(quoted).join(' ')}`;
+  const words =
+    'name' in target
+      ? [target.name.startsWith('-') ? '--' : [], target.name]
+      : [
+          target.service ?? [],
+          target.app === undefined ? [] : ['--app', target.app],
+          '--group',
+          target.group,
+        ];
+  return `thriftkeeper ${command} ${words.flat().map(quoted).join(' ')}`;
 }

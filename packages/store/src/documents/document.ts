@@ -90,6 +90,15 @@ export function valueOf<T>(document: Document<T>, fields: Fields): T {
   return result.data;
 }
 
+/** The data of a document's node. It throws if that is too large. */
+export function encodeDocument({ title }: Document<unknown>, fields: Fields): Buffer {
+  const data = Buffer.from(JSON.stringify({ format: DOCUMENT_FORMAT, ...fields }));
+  if (data.length <= MAX_DOCUMENT_BYTES) return data;
+  throw new InvalidDocumentError(
+    `Cannot store ${title}: it has ${data.length} bytes, and the limit is ${MAX_DOCUMENT_BYTES}.`,
+  );
+}
+
 export interface Revised<T> {
   /** `undefined` where there is no node. */
   readonly value: T | undefined;
@@ -130,12 +139,7 @@ export async function editDocument<T>(
     const fields = await edit(node);
     if (!fields) return undefined;
     const value = valueOf(document, fields);
-    const data = Buffer.from(JSON.stringify({ format: DOCUMENT_FORMAT, ...fields }));
-    if (data.length > MAX_DOCUMENT_BYTES) {
-      throw new InvalidDocumentError(
-        `Cannot store ${title}: it has ${data.length} bytes, and the limit is ${MAX_DOCUMENT_BYTES}.`,
-      );
-    }
+    const data = encodeDocument(document, fields);
     try {
       if (node) {
         const version = await store.set(path, data, node.version);

@@ -1,0 +1,72 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import type { Command } from 'commander';
+import { registryOption, withStore, type RegistryFlags } from '../flags/registry-flags.js';
+import { examples } from '../terminal/help-examples.js';
+import { jsonOption, plain, printJson, printTable } from '../terminal/output.js';
+import { readStandardInput } from '../terminal/standard-input.js';
+
+interface ImportFlags extends RegistryFlags {
+  readonly overwrite?: boolean;
+  readonly dryRun?: boolean;
+  readonly json?: boolean;
+}
+
+export function exportAll(program: Command): void {
+  program
+    .command('export')
+    .description('write out the policy, configuration and users of every group, secrets included')
+    .argument('[file]', 'it is made readable by its owner alone; - is standard output', '-')
+    .addOption(registryOption())
+    .addHelpText('after', examples('export backup.json', 'export --registry zk1:2181/prod'))
+    .action((file: string, flags: RegistryFlags) =>
+      withStore(flags, async (store) => {
+        const backup = await (await import('#governance')).readBackup(store);
+        if (file === '-') return printJson(backup);
+        const count = backup.documents.length;
+        // What a nightly export would otherwise do to the backup, on the night after a wipe.
+        if (count === 0 && existsSync(file)) {
+          throw new Error(`The registry stores nothing, so ${file} was left as it is.`);
+        }
+        const { replaceFile } = await import('#store');
+        await replaceFile(file, `${JSON.stringify(backup, null, 2)}\n`, { secret: true });
+        console.log(`Wrote ${count} ${count === 1 ? 'document' : 'documents'} to ${plain(file)}.`);
+      }),
+    );
+}
+
+export function importAll(program: Command): void {
+  program
+    .command('import')
+    .description('store what an export holds and the registry lacks')
+    .argument('[file]', 'the result of export; - is standard input', '-')
+    .option('--overwrite', 'also replace what is stored and differs, which can restore an old key')
+    .option('--dry-run', 'say what would be done, and change nothing')
+    .addOption(registryOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples('import backup.json', 'import backup.json --overwrite --dry-run'),
+    )
+    .action(async (file: string, flags: ImportFlags, command: Command) => {
+      if (file === '-' && process.stdin.isTTY) command.error('error: name the file to import.');
+      const { parseBackup, restoreBackup } = await import('#governance');
+      const documents =
+        file === '-'
+          ? parseBackup(Buffer.from(await readStandardInput()), 'standard input')
+          : parseBackup(await readFile(file), file);
+      await withStore(flags, async (store) => {
+        const results = await restoreBackup(store, documents, flags);
+        if (flags.json) printJson(results);
+        else {
+          const rows = results.map(({ outcome, title }) => [outcome, title]);
+          printTable([flags.dryRun ? 'WOULD BE' : 'OUTCOME', 'DOCUMENT'], rows);
+        }
+        if (results.some(({ outcome }) => outcome === 'kept')) {
+          console.error(
+            'warning: what is marked "kept" differs from the file, and may be newer. To replace it, add --overwrite.',
+          );
+        }
+      });
+    });
+}

@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util';
+import { errorText } from '#support';
+import { DOCUMENT_FORMAT, fieldsOf, parseFields } from '#store';
+import type { Fields, Store, StoreNode } from '#store';
+import { editPolicy } from '../policy/edit-policy.js';
+import { createUsersFolder } from '../users/users.js';
+import { documentOf, type BackupEntry } from './backup-file.js';
+
+export interface Restored {
+  readonly title: string;
+  /** `kept`: the stored document differs from the file's, and stays. */
+  readonly outcome: 'created' | 'unchanged' | 'replaced' | 'kept';
+}
+
+export interface RestoreOptions {
+  /** Replaces stored documents too. By default they stay, so an old file restores no revoked key. */
+  readonly overwrite?: boolean;
+  readonly dryRun?: boolean;
+}
+
+const content = (fields: Fields | undefined): Fields => ({ format: DOCUMENT_FORMAT, ...fields });
+
+async function restore(
+  store: Store,
+  entry: BackupEntry,
+  { overwrite, dryRun }: RestoreOptions,
+): Promise<Restored> {
+  const document = documentOf(entry);
+  const outcomeFor = (node: StoreNode | undefined): Restored['outcome'] => {
+    if (!node) return 'created';
+    const stored = parseFields(node.data);
+    if (isDeepStrictEqual(content(stored), content(entry.fields))) return 'unchanged';
+    // As in any edit, a document of a newer release is not overwritten.
+    if (stored && overwrite) fieldsOf(document, node);
+    return overwrite ? 'replaced' : 'kept';
+  };
+  let outcome!: Restored['outcome'];
+  if (entry.kind === 'user' && !dryRun) await createUsersFolder(store);
+  await editPolicy(store, document, (node) => {
+    outcome = outcomeFor(node);
+    return dryRun || outcome === 'kept' || outcome === 'unchanged' ? undefined : entry.fields;
+  });
+  return { title: document.title, outcome };
+}
+
+/** Stores the entries one by one, and deletes nothing. It is safe to repeat. */
+export async function restoreBackup(
+  store: Store,
+  entries: readonly BackupEntry[],
+  options: RestoreOptions,
+): Promise<Restored[]> {
+  const results: Restored[] = [];
+  try {
+    for (const entry of entries) results.push(await restore(store, entry, options));
+  } catch (cause) {
+    throw new Error(
+      `The import stopped after ${results.length} of ${entries.length} documents, and is safe to repeat. ${errorText(cause)}`,
+      { cause },
+    );
+  }
+  return results;
+}

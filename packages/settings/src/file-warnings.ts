@@ -1,0 +1,42 @@
+/** What a file gets wrong without stopping a start, since programs have run on such files. */
+import type { Logger } from '#interface';
+import type { Source } from './read-layer.js';
+import { shadowedSetting } from './setting-keys.js';
+
+/** As many keys as fit in a line of a log. */
+const KEYS_NAMED = 10;
+
+const logged = new WeakMap<Logger, Set<string>>();
+
+/** Settings are read for each client and job of a process, and one warning is enough. */
+export function warnOnce(logger: Logger, message: string): void {
+  const messages = logged.get(logger) ?? new Set();
+  logged.set(logger, messages);
+  if (!messages.has(message)) logger.warn(message);
+  messages.add(message);
+}
+
+/** Names the keys in which bytes that are not UTF-8 were replaced, if there are any. */
+export function garbledWarning({ origin, values }: Pick<Source, 'origin' | 'values'>): string[] {
+  const keys = Object.keys(values).filter((key) => `${key}${values[key]}`.includes('\uFFFD'));
+  if (keys.length === 0) return [];
+  const more = keys.length > KEYS_NAMED ? ` and ${keys.length - KEYS_NAMED} more` : '';
+  return [
+    `${origin}: ${keys.slice(0, KEYS_NAMED).join(', ')}${more}: the value is not UTF-8, and is garbled. Save the file as UTF-8.`,
+  ];
+}
+
+/** Names the keys that look like a setting and are none, unless `set` has that setting anyway. */
+export function ignoredWarnings({ origin, kind, values }: Source, set: object): string[] {
+  return Object.keys(values)
+    .flatMap((key) => {
+      const name = shadowedSetting(key, kind);
+      if (name === undefined || Object.hasOwn(set, name)) return [];
+      const cause =
+        kind === 'json'
+          ? `"${name}" takes one value and not an object. Write "${name}": "..."`
+          : `our key is thriftkeeper.${name}`;
+      return [`${origin}: ${key} is ignored: ${cause}.`];
+    })
+    .slice(0, KEYS_NAMED);
+}

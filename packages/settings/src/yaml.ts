@@ -1,0 +1,39 @@
+import { flatten } from './flatten.js';
+import { isConditional, type Properties } from './properties.js';
+import type { Source } from './read-layer.js';
+import requireYaml from './require-yaml.cjs';
+
+function documentsIn(text: string): unknown[] {
+  const { loadAll, FAILSAFE_SCHEMA, mergeTag, nullCoreTag, YAMLException } = requireYaml();
+  try {
+    // Every value stays text, so that `007` and `1.10` keep their digits.
+    return loadAll(text, { schema: FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag) });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const where = error.mark ? `, at line ${error.mark.line + 1}` : '';
+    // eslint-disable-next-line preserve-caught-error -- It quotes the file, which may hold secrets.
+    throw new Error(`it is not YAML: ${error.reason}${where}`);
+  }
+}
+
+const merged = (documents: Properties[]): Properties =>
+  Object.fromEntries(documents.flatMap((document) => Object.entries(document)));
+
+/** Reads YAML as Spring does with no active profile: a later document overrides an earlier one. */
+export function parseYaml(text: string): Pick<Source, 'values' | 'active' | 'conditional'> {
+  const documents = documentsIn(text).map((document) => {
+    if (typeof document !== 'object' || Array.isArray(document)) {
+      throw new Error('expected lines of "key: value"');
+    }
+    return document ?? {};
+  });
+  const all = flatten(documents);
+  const underProfile = all.filter((document) => isConditional(Object.keys(document)));
+  const conditional = merged(underProfile);
+  const active = merged(all.filter((document) => !isConditional(Object.keys(document))));
+  return {
+    values: { ...conditional, ...active },
+    active,
+    conditional: new Set(Object.keys(conditional)),
+  };
+}

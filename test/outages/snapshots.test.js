@@ -1,0 +1,207 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scheduleJob } from 'thriftkeeper/election';
+import { connectRegistry, openConfiguration } from 'thriftkeeper/registry';
+import { governed, opened, outcome, settlesOn } from '../governance/fixtures.js';
+import { freePort, recordingLogger, startNode, tempDir, until } from '../kit/index.js';
+import { labClient, serveLab, tally } from '../kit/lab.js';
+
+const SERVICE = '/thriftkeeper/groups/default/services/Lab';
+
+/** A real ZooKeeper that operators reach directly, and processes through `link`. */
+async function fleet() {
+  const parts = await governed();
+  const [link, snapshotDir] = [await parts.zooKeeper.link(), tempDir()];
+  const plain = await parts.zooKeeper.client();
+  const files = (kind) =>
+    readdirSync(snapshotDir)
+      .filter((name) => name.startsWith(kind) && name.endsWith('.json'))
+      .map((name) => join(snapshotDir, name));
+  return {
+    ...parts,
+    link,
+    plain,
+    snapshotDir,
+    files,
+    saved: (kind) => files(kind).map((file) => JSON.parse(readFileSync(file, 'utf8'))),
+    /** The connection of a process that starts now. */
+    async connect() {
+      const connectTimeoutMs = link.down ? 200 : 10_000;
+      const options = { snapshotDir, connectTimeoutMs, logger: recordingLogger() };
+      const registry = await opened(connectRegistry(link.address, options));
+      if (!link.down) await until(() => registry.state === 'connected');
+      return registry;
+    },
+    cutOff: () => ((link.down = true), link.refuse()),
+    mend: () => ((link.down = false), link.restore()),
+    providers: async () => (await plain.children(`${SERVICE}/providers`)).length,
+  };
+}
+
+/** How a call that goes straight to `server` with this key ends. */
+const callWith = async ({ address }, secretKey) =>
+  outcome(await labClient({ addresses: [address], transport: 'header', secretKey }));
+
+describe('a consumer that starts in an outage', () => {
+  it('has its key and the rotation, from files that only their owner reads', async () => {
+    const { registry, policy, reference, connect, cutOff, files } = await fleet();
+    const [, retired] = [await serveLab({ registry }), await serveLab({ registry, name: 'out' })];
+    await policy.update({ secretKey: 'key', instances: { [retired.address]: { enabled: false } } });
+    await reference.update({ secretKey: 'key' });
+    await labClient({ registry: await connect(), app: 'shop' });
+    cutOff();
+    const client = await labClient({ registry: await connect(), app: 'shop' });
+    assert.deepEqual(await tally(100, () => outcome(client)), { lab: 100 });
+    assert.deepEqual(
+      new Set(files('document').map((f) => statSync(f).mode & 0o777)),
+      new Set([0o600]),
+    );
+  });
+
+  it('moves on to the stored policy when ZooKeeper is back', async () => {
+    const { registry, policy, reference, connect, cutOff, mend } = await fleet();
+    await reference.update({ secretKey: 'old' });
+    await serveLab({ registry });
+    await labClient({ registry: await connect(), app: 'shop' });
+    cutOff();
+    await Promise.all([policy, reference].map((it) => it.update({ secretKey: 'new' })));
+    const client = await labClient({ registry: await connect(), app: 'shop' });
+    await settlesOn(client, 'UNAUTHENTICATED');
+    mend();
+    await settlesOn(client, 'lab');
+  });
+
+  it('finds all the servers that lost ZooKeeper first, also after release 0.1.0 emptied its file', async () => {
+    const { zooKeeper, connect, cutOff, files, saved } = await fleet();
+    const links = [await zooKeeper.link(), await zooKeeper.link()];
+    for (const [index, { address }] of links.entries()) {
+      await serveLab({ registry: address, name: `s${index}` });
+    }
+    await labClient({ registry: await connect() });
+    const lose = (link) =>
+      link.withoutNewConnections(() => link.expireSession().then(() => link.refuse()));
+    await lose(links[0]);
+    await until(() => saved('instances')[0].instances.length === 1);
+    await lose(links[1]);
+    await until(() => saved('departed')[0] && saved('instances')[0].instances.length === 2);
+
+    const answers = async () => {
+      const client = await labClient({ registry: await connect(), balancer: 'round-robin' });
+      return Object.keys(await tally(20, () => outcome(client))).sort();
+    };
+    assert.deepEqual(await answers(), ['s0', 's1'], 'while ZooKeeper lists none');
+    cutOff();
+    assert.deepEqual(await answers(), ['s0', 's1']);
+    writeFileSync(
+      files('instances')[0],
+      JSON.stringify({ ...saved('instances')[0], instances: [] }),
+    );
+    assert.deepEqual(await answers(), ['s0', 's1']);
+  });
+});
+
+describe('a server that starts in an outage', () => {
+  it('enforces its saved policy, and registers and takes the stored one when it can', async () => {
+    const { policy, connect, cutOff, mend, providers, registry } = await fleet();
+    await policy.update({ secretKey: 'old' });
+    await (await serveLab({ registry: await connect() })).close();
+    cutOff();
+    await policy.update({ secretKey: 'new' });
+    const server = await serveLab({ registry: await connect(), host: undefined });
+    assert.ok(server.logger.find(/Using the policy of service "Lab".*until ZooKeeper answers/));
+    assert.deepEqual(
+      [await callWith(server), await callWith(server, 'old')],
+      ['UNAUTHENTICATED', 'lab'],
+    );
+    mend();
+    await until(async () => (await providers()) === 1);
+    await settlesOn(await labClient({ registry, secretKey: 'new' }), 'lab');
+    assert.equal(await callWith(server, 'old'), 'UNAUTHENTICATED');
+  });
+
+  it('starts if it last saw that there is no policy, and not if that is unknown or damaged', async () => {
+    const { connect, cutOff, mend, files } = await fleet();
+    const start = async () => serveLab({ registry: await connect() });
+    const refusal = /Cannot reach ZooKeeper.*no usable snapshot of the policy of service "Lab"/;
+    cutOff();
+    await assert.rejects(start(), refusal);
+    mend();
+    await (await start()).close();
+    cutOff();
+    assert.equal(await callWith(await start()), 'lab');
+    for (const file of files('document')) writeFileSync(file, '{"format": 1');
+    await assert.rejects(start(), refusal);
+  });
+
+  it('has its saved configuration under bootstrap, with workers', async () => {
+    const { governance, link, snapshotDir, cutOff } = await fleet();
+    const port = await freePort();
+    await governance.configuration().update(`server.port=${port}\nthriftkeeper.workers=2`);
+    const env = { THRIFTKEEPER_REGISTRY: link.address, THRIFTKEEPER_SNAPSHOT_DIR: snapshotDir };
+    for (let start = 0; start < 2; start++) {
+      const child = startNode('test/faults/worker-process.js', ['{}'], { env });
+      await child.waitForLine(`serving on ${port} in ${child.pid}`);
+      assert.notEqual(await callWith({ address: `127.0.0.1:${port}` }), String(child.pid));
+      assert.equal((await child.kill('SIGTERM')).code, 0);
+      cutOff();
+    }
+  }).timeout(60_000);
+
+  it('can schedule its job, which runs once ZooKeeper is back', async () => {
+    const { connect, cutOff, mend } = await fleet();
+    cutOff();
+    let runs = 0;
+    const job = { name: 'j', cron: '* * * * * *', run: () => runs++, logger: recordingLogger() };
+    await opened(scheduleJob({ ...job, registry: await connect() }));
+    mend();
+    await until(() => runs > 0);
+  });
+});
+
+describe('a start after ZooKeeper has lost its data', () => {
+  async function wiped() {
+    const parts = await fleet();
+    await parts.policy.update({ secretKey: 'old' });
+    await (await serveLab({ registry: await parts.connect() })).close();
+    await parts.plain.delete(`${SERVICE}/policy`);
+    return parts;
+  }
+
+  it('keeps the saved key, however often, and never writes it back', async () => {
+    const { connect, policy } = await wiped();
+    for (let start = 0; start < 2; start++) {
+      const registry = await connect();
+      const server = await serveLab({ registry });
+      assert.ok(server.logger.find(/since the registry has none. It is not written back/));
+      assert.equal(await outcome(await labClient({ registry })), 'UNAUTHENTICATED');
+      assert.equal(await callWith(server, 'old'), 'lab');
+      await server.close();
+    }
+    assert.equal((await policy.read()).revision, 'none');
+  });
+
+  it('yields to any stored policy, and says so where that has no key', async () => {
+    const { connect, policy } = await wiped();
+    const server = await serveLab({ registry: await connect() });
+    await policy.update({ quota: { calls: 0 } });
+    await until(async () => (await callWith(server)) === 'lab');
+    assert.ok(server.logger.find(/The saved key is no longer in force/));
+    assert.equal((await policy.read()).value.keyCount, 0);
+  });
+
+  it('keeps the saved configuration, as it last changed, until one is stored', async () => {
+    const { connect, governance, plain, saved } = await fleet();
+    const open = async () =>
+      opened(openConfiguration({ registry: await connect(), logger: recordingLogger() }));
+    const first = await open();
+    await governance.configuration().update('page.size=50');
+    await until(() => saved('document').some(({ document }) => document));
+    await first.close();
+    await plain.delete('/thriftkeeper/groups/default/configuration');
+    const second = await open();
+    assert.deepEqual(second.values, { 'page.size': '50' });
+    await governance.configuration().reset();
+    await until(() => second.values['page.size'] === undefined);
+  });
+});
