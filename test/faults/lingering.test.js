@@ -1,41 +1,41 @@
 import assert from 'node:assert/strict';
-import { withOptions } from 'thriftkeeper/client';
-import { Fleet } from '../../packages/client/dist/fleet/fleet.js';
-import { stackOf } from '../../packages/client/dist/client.js';
+import { instancesOf, withOptions } from 'thriftkeeper/client';
+import { acquireRegistry, paths } from '../../packages/store/dist/internal.js';
 import { defer, recordingLogger, startFaultProxy, until } from '../kit/index.js';
 import { failureOf, heldHandler, labPair, serveLab } from '../kit/lab.js';
 
 describe('one of our instances that vanishes from the list without a drain', () => {
-  async function vanished(lingerMs, change = {}) {
+  /** Its server cannot write its node again, like one that has lost ZooKeeper. */
+  async function vanished(handlers) {
     const proxy = await startFaultProxy(0);
-    const { server, client } = await labPair({ advertise: proxy.address });
+    const logger = recordingLogger();
+    const { registry, server, client } = await labPair(
+      { advertise: proxy.address, handlers },
+      { logger },
+    );
     proxy.targetPort = server.port;
-    const { settings, router } = stackOf(client);
-    const fleet = new Fleet(settings, { onChange() {}, hasAlternative: () => false }, lingerMs);
-    defer(() => fleet.close());
-    fleet.update([{ ...router.fleet.endpoints[0].instance, ...change }]);
-    fleet.update([]);
-    return { fleet, proxy, server };
+    const lease = await acquireRegistry(registry, { logger });
+    defer(() => lease.release());
+    const { store } = lease;
+    const folder = paths.providers('default', 'Lab');
+    store.create = () => Promise.reject(new Error('Not now.'));
+    const [name] = await store.children(folder);
+    await store.delete(`${folder}/${name}`);
+    // Its first ping.
+    await until(() => proxy.bytes.replies > 0 && proxy.connections === 0);
+    return { client, proxy, logger };
   }
 
-  it('stays while it answers, and goes when another process answers in its place', async () => {
-    const { fleet, proxy } = await vanished();
-    await until(() => proxy.bytes.replies > 0 && proxy.connections === 0);
-    assert.deepEqual(
-      fleet.endpoints.map(({ state }) => state),
-      ['active'],
-    );
+  it('stays while it answers, and gives way when another process answers in its place', async () => {
+    const { client, proxy } = await vanished();
+    assert.equal(instancesOf(client)[0].healthy, true);
     proxy.targetPort = (await serveLab()).port;
-    await until(() => fleet.endpoints.length === 0);
+    await until(() => instancesOf(client).length === 0);
+    await assert.rejects(client.whoami(), { code: 'NO_INSTANCES' });
   });
 
   it('stays, with no warning, when one slow call times out', async () => {
-    const logger = recordingLogger();
-    const { client } = await labPair({ handlers: { echo: heldHandler() } }, { logger });
-    const { fleet } = stackOf(client).router;
-    await client.whoami();
-    fleet.update([]);
-    // Its reply comes behind the first pong, so nothing is heard during the next call.
+    const { client, logger } = await vanished({ echo: heldHandler() });
     await client.whoami();
     const error = await failureOf(withOptions(client, { timeoutMs: 30 }).echo('slow'));
     assert.equal(error.code, 'DEADLINE_EXCEEDED');
@@ -44,16 +44,5 @@ describe('one of our instances that vanishes from the list without a drain', () 
       logger.entries.filter(({ level }) => level !== 'debug'),
       [],
     );
-  });
-
-  it('goes when its time is up', async () => {
-    const { fleet } = await vanished(50);
-    assert.equal(fleet.endpoints.length, 1);
-    await until(() => fleet.endpoints.length === 0);
-  });
-
-  it("is unlike another stack's, which goes at once", async () => {
-    const { fleet } = await vanished(undefined, { protocol: undefined });
-    assert.equal(fleet.endpoints.length, 0);
   });
 });

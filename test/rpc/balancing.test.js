@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
-import { withOptions } from 'thriftkeeper/client';
-import { stackOf } from '../../packages/client/dist/client.js';
+import { instancesOf, withOptions } from 'thriftkeeper/client';
 import { acquireRegistry } from '../../packages/store/dist/internal.js';
 import {
   defer,
@@ -198,18 +197,18 @@ describe('ejection', () => {
     const { server, client } = await labPair({ handlers, advertise: proxy.address });
     proxy.targetPort = server.port;
     await client.whoami();
-    const [endpoint] = stackOf(client).router.fleet.endpoints;
+    const status = () => instancesOf(client)[0];
 
     let carrier;
     proxy.observers.add((chunk, direction, { sockets }) => (carrier ??= sockets[0]));
     proxy.silence();
     await client.note('first');
-    await until(() => endpoint.state === 'unreachable');
+    await until(() => status().reason === 'It has stopped answering.');
     // Longer than a tick, at which a silent connection with nothing on it is closed.
     await delay(300);
     assert.equal(carrier.readableEnded, false);
     proxy.restore();
-    await until(() => endpoint.state === 'active' && notes.length === 1);
+    await until(() => status().healthy && notes.length === 1);
   });
 
   it('keeps the last instance', async () => {

@@ -4,7 +4,6 @@ import { closeClient, RpcError, withOptions } from 'thriftkeeper/client';
 import { implement } from 'thriftkeeper/server';
 import { Lab, Refused } from '../../gen-nodejs/lab.js';
 import { UserService } from '../../gen-nodejs/user.js';
-import { stackOf } from '../../packages/client/dist/client.js';
 import { startFaultProxy, until } from '../kit/index.js';
 import { failureOf, heldHandler, labClient, labHandlers, labPair, serveLab } from '../kit/lab.js';
 
@@ -161,14 +160,6 @@ describe('a call', () => {
     const { whoami, ...rest } = labHandlers('unused');
     const services = [implement(Lab, Object.assign(new Handlers(), rest))];
     assert.notEqual(await (await labPair({ services })).client.whoami(), whoami());
-  });
-
-  it('wraps its sequence id', async () => {
-    const { client } = await labPair();
-    stackOf(client).lastSeqId = 2 ** 31 - 3;
-    const texts = ['a', 'b', 'c', 'd', 'e'];
-    assert.deepEqual(await Promise.all(texts.map((text) => client.echo(text))), texts);
-    assert.equal(stackOf(client).lastSeqId, 3);
   });
 
   it('is answered as it finishes, before an earlier one', async () => {

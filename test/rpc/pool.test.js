@@ -1,8 +1,10 @@
 // The traps of generic-pool. Those of a failing or hanging `create` are in balancing.test.js too.
 import assert from 'node:assert/strict';
 import { closeClient } from 'thriftkeeper/client';
-import { stackOf } from '../../packages/client/dist/client.js';
-import { ConnectionPool } from '../../packages/client/dist/connection/connection-pool.js';
+import { clientSettings } from '../../packages/client/dist/options/client-options.js';
+import { ConnectionPool } from '../../packages/client/dist/transports/tcp/connection-pool.js';
+import { dialectOf } from '../../packages/wire/dist/internal.js';
+import { Lab } from '../../gen-nodejs/lab.js';
 import { defer, startFaultProxy, until } from '../kit/index.js';
 import { failureOf, heldHandler, labClient, memoryRegistry, serveLab } from '../kit/lab.js';
 
@@ -16,11 +18,13 @@ async function proxied(pool, handlers) {
 
 /** A pool on its own, whose connections are open once the server has said hello. */
 async function barePool() {
-  const { proxy, plain } = await proxied({ max: 3 });
+  const proxy = await startFaultProxy((await serveLab()).port);
   const target = {
     instance: { host: '127.0.0.1', port: proxy.port },
-    dialect: { transport: 'header', protocol: 'binary', greets: true },
-    settings: stackOf(plain).settings,
+    dialect: dialectOf({ transport: 'header', protocol: 'binary' }),
+    speaksExtensions: true,
+    settings: clientSettings(Lab, { pool: { max: 3 } }),
+    objectionTo() {},
   };
   const listener = { onFree() {}, onDrain() {}, onClose: (closed) => pool.forget(closed) };
   const pool = new ConnectionPool(target, listener);

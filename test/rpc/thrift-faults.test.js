@@ -1,18 +1,32 @@
 // Faults of Apache's library for Node that lie in sockets and handlers. Those of its codec are in
 // packages/wire/test.
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Lab } from '../../gen-nodejs/lab.js';
-import { stackOf } from '../../packages/client/dist/client.js';
 import { writeCall } from '../../packages/wire/test/messages.js';
+import { dialectOf, Inbox, Reader } from '../../packages/wire/dist/internal.js';
 import { defer, startFaultProxy, until } from '../kit/index.js';
 import { failureOf, heldHandler, labClient, serveLab } from '../kit/lab.js';
 
 async function proxied(handlers, options) {
   const proxy = await startFaultProxy((await serveLab({ handlers })).port);
   return { proxy, client: await labClient({ addresses: [proxy.address], ...options }) };
+}
+
+function seqIdsIn(bytes, dialect) {
+  const inbox = new Inbox({ maxMessageBytes: 4096, maxDepth: 64 }, dialectOf(dialect));
+  const [reader, head, ids] = [new Reader(), {}, []];
+  inbox.push(bytes, bytes.length);
+  while (inbox.next()) {
+    if (!inbox.open()) continue;
+    inbox.readPayload(reader);
+    inbox.envelope.dialect.protocol.readMessageBegin(reader, head);
+    ids.push(head.seqId);
+  }
+  return ids;
 }
 
 for (const dialect of [
@@ -22,10 +36,17 @@ for (const dialect of [
 ]) {
   describe(`a connection (${dialect.transport}, ${dialect.protocol})`, () => {
     it('carries calls across the end of the sequence ids', async () => {
-      const { proxy, client } = await proxied({}, dialect);
-      stackOf(client).lastSeqId = 2 ** 31 - 3;
+      const proxy = await startFaultProxy((await serveLab()).port);
+      // The first id is drawn when the client is made.
+      const random = mock.method(Math, 'random', () => (2 ** 31 - 2.5) / (2 ** 31 - 1));
+      const made = labClient({ addresses: [proxy.address], ...dialect });
+      random.mock.restore();
+      const client = await made;
+      const sent = [];
+      proxy.observers.add((chunk, direction) => direction === 'requests' && sent.push(chunk));
       for (const text of 'abcde') assert.equal(await client.echo(text), text);
-      assert.deepEqual([stackOf(client).lastSeqId, proxy.accepted], [3, 1]);
+      assert.deepEqual(seqIdsIn(Buffer.concat(sent), dialect), [2 ** 31 - 2, 2 ** 31 - 1, 1, 2, 3]);
+      assert.equal(proxy.accepted, 1);
     });
 
     it('rejects every pending call when it closes', async () => {

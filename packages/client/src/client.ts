@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { isService, type ClientOf, type Service } from '#interface';
 import { checkOptions, MAX_TIMER_MS, strictOptions } from '#support';
-import { mergeCallOptions, type CallOptions } from './call/call-options.js';
 import { MethodPlan } from './call/method-plan.js';
-import { clientSettings, type ClientOptions } from './options.js';
+import { mergeCallOptions, type CallOptions, type ViewOptions } from './options/call-options.js';
+import { clientSettings, type ClientOptions } from './options/client-options.js';
+import type { InstanceStatus } from './routing/instances.js';
 import { Stack } from './stack.js';
 
 export interface CloseOptions {
@@ -28,7 +29,7 @@ interface Shared {
 
 interface ClientObject {
   readonly [SHARED]: Shared;
-  [OPTIONS]?: CallOptions;
+  [OPTIONS]?: ViewOptions;
 }
 
 /**
@@ -62,7 +63,7 @@ function buildClient(service: Service, stack: Stack): object {
     const key = method.key ?? method.name;
     let plan: MethodPlan | undefined;
     const bind =
-      (options: CallOptions | undefined) =>
+      (options: ViewOptions | undefined) =>
       (...args: unknown[]): Promise<unknown> =>
         stack.call((plan ??= new MethodPlan(service, method, stack.settings)), args, options);
     const open = { enumerable: true, configurable: true };
@@ -98,7 +99,7 @@ export async function closeClient(client: object, options: CloseOptions = {}): P
   await sharedBy('closeClient', client).stack.close(timeoutMs);
 }
 
-/** The layers behind a client, for this package's tests. */
-export function stackOf(client: object): Stack {
-  return sharedBy('stackOf', client).stack;
+/** The instances that `client` may call now, by address. Those that it has ejected say why. */
+export function instancesOf(client: object): InstanceStatus[] {
+  return sharedBy('instancesOf', client).stack.instances();
 }

@@ -1,6 +1,18 @@
 export { RpcError } from '#interface';
 export { loadSettings, type Settings, type SettingsOptions } from '#settings';
-export type { BalancedCall, Balancer, Candidate } from './balancers/balancer.js';
-export type { CallOptions } from './call/call-options.js';
-export { closeClient, getBalancedClient, withOptions, type CloseOptions } from './client.js';
-export type { ClientOptions, PoolOptions } from './options.js';
+export {
+  closeClient,
+  getBalancedClient,
+  instancesOf,
+  withOptions,
+  type CloseOptions,
+} from './client.js';
+export type { BalancedCall, Balancer, Candidate } from './options/balancer.js';
+export type { CallOptions } from './options/call-options.js';
+export type {
+  ClientLimits,
+  ClientOptions,
+  MethodOptions,
+  PoolOptions,
+} from './options/client-options.js';
+export type { InstanceStatus } from './routing/instances.js';

@@ -1,43 +1,45 @@
-import { randomInt } from 'node:crypto';
-import { chainInterceptors, RpcError, type Call, type Invoke } from '#interface';
+import { chainInterceptors, RpcError, type Call as UserCall, type Invoke } from '#interface';
 import { within } from '#support';
-import { Header, isSampled, traceIdIn, type Failure } from '#wire';
+import { isSampled, Thrown, traceIdIn, type Failure } from '#wire';
 import { Reporter } from '#monitoring';
-import { metadataProblem, type CallOptions } from './call/call-options.js';
+import { Call, type CallAttempt } from './call/call.js';
 import { cancel, followSignal, leaveSignal, signalsOf } from './call/cancellation.js';
 import { Deadlines } from './call/deadlines.js';
+import { Dispatcher, type DispatchListener } from './call/dispatcher.js';
 import { encodeArguments } from './call/encode-arguments.js';
+import { holdBytes, releaseBytes } from './call/held-bytes.js';
 import type { MethodPlan } from './call/method-plan.js';
-import { PendingCall, type CallOwner } from './call/pending-call.js';
-import { RetryBudget } from './call/retry-budget.js';
-import { retry } from './call/retry.js';
-import { startDiscovery } from './fleet/discovery.js';
-import { Router } from './fleet/router.js';
-import type { ClientSettings } from './options.js';
+import { startDiscovery } from './discovery.js';
+import { outcomeOf } from './endpoint/outliers.js';
+import { metadataProblem, type ViewOptions } from './options/call-options.js';
+import type { ClientSettings } from './options/client-options.js';
+import { listInstances, type InstanceStatus } from './routing/instances.js';
 
 /** Carries a call's method and view through the interceptors, also when one copies the call. */
 const ORIGIN = Symbol('origin');
 
-interface InterceptedCall extends Call {
-  readonly [ORIGIN]?: readonly [MethodPlan, CallOptions | undefined];
+interface InterceptedCall extends UserCall {
+  readonly [ORIGIN]?: readonly [MethodPlan, ViewOptions | undefined];
 }
+
+const MAX_SEQ_ID = 0x7fffffff;
 
 /**
  * One client's layers, in order:
  *
  * 1. Interceptors see a call once, whatever its retries, and may still change its arguments.
- * 2. The arguments are encoded, so that a bad value fails before any instance is involved.
- * 3. The deadline and the signals cover all attempts together.
- * 4. Retry sits above the balancer, so that each attempt gets a new pick.
- * 5. The router picks an instance, whose channel picks a connection from its pool.
+ * 2. The breaker refuses before any work is spent on the call.
+ * 3. The arguments are encoded, so that a bad value fails before any instance is involved.
+ * 4. The deadline and the signals cover all attempts together.
+ * 5. The dispatcher retries and hedges above the router, so that each attempt gets a new pick.
+ * 6. The router's selectors and balancer pick an endpoint, whose transport carries the attempt.
  */
-export class Stack implements CallOwner {
+export class Stack implements DispatchListener {
   readonly settings: ClientSettings;
-  readonly router: Router;
   /** Starts anywhere, so that trace ids differ and a relayed error is not taken for this call's. */
-  lastSeqId = randomInt(2 ** 30);
+  #lastSeqId = Math.floor(Math.random() * MAX_SEQ_ID);
+  readonly #dispatcher: Dispatcher;
   readonly #deadlines = new Deadlines();
-  readonly #budget = new RetryBudget();
   readonly #reporter: Reporter;
   readonly #intercept: Invoke<InterceptedCall> | undefined;
   #stopDiscovery: (() => Promise<void>) | undefined;
@@ -46,8 +48,8 @@ export class Stack implements CallOwner {
   constructor(settings: ClientSettings) {
     const { group, app, logger, interceptors } = settings;
     this.settings = settings;
-    this.router = new Router(settings);
-    const identity = { side: 'client', group, app, instance: this.router.callerId } as const;
+    this.#dispatcher = new Dispatcher(settings, this);
+    const identity = { side: 'client', group, app, instance: this.#dispatcher.callerId } as const;
     this.#reporter = new Reporter(identity, logger);
     if (interceptors.length > 0) {
       this.#intercept = chainInterceptors(interceptors, (call) => this.#afterInterceptors(call));
@@ -55,14 +57,14 @@ export class Stack implements CallOwner {
   }
 
   async start(): Promise<void> {
-    this.#stopDiscovery = await startDiscovery(this.settings, this.router, this.#reporter);
+    this.#stopDiscovery = await startDiscovery(this.settings, this.#dispatcher, this.#reporter);
   }
 
-  call(plan: MethodPlan, args: unknown[], options: CallOptions | undefined): Promise<unknown> {
-    if (this.#intercept === undefined) return this.#send(plan, args, options);
+  call(plan: MethodPlan, args: unknown[], options: ViewOptions | undefined): Promise<unknown> {
+    if (this.#intercept === undefined) return this.#send(plan, args, options).promise;
     const call: InterceptedCall = {
       service: this.settings.name,
-      method: plan.schema.name,
+      method: plan.name,
       args,
       metadata: { ...options?.metadata },
       [ORIGIN]: [plan, options],
@@ -70,38 +72,50 @@ export class Stack implements CallOwner {
     return new Promise((resolve) => resolve(this.#intercept!(call)));
   }
 
-  retry(call: PendingCall, failure: Failure): boolean {
-    return retry(call, failure, this.router, this.#budget);
-  }
-
-  finish(call: PendingCall, failure: Failure | undefined, now: number): Error | undefined {
-    this.#deadlines.remove(call);
-    call.releaseBody();
-    if (call.signals !== undefined) for (const signal of call.signals) leaveSignal(call, signal);
-    if (this.#reporter.active) this.#report(call, failure, now);
-    if (failure === undefined) return undefined;
-    const { code, message, executed, cause } = failure;
-    const { name: service } = this.settings;
-    const { method } = call;
-    const instance = call.endpoint?.address;
-    const where = `${service}.${method}${instance === undefined ? '' : ` at ${instance}`}`;
-    const details = { service, method, instance, executed, cause };
-    return new RpcError(code, `${where}: ${message}`, details);
+  instances(): InstanceStatus[] {
+    if (this.#closing !== undefined) return [];
+    return listInstances(this.#dispatcher.router.rotation(performance.now()));
   }
 
   /** Refuses new calls, gives those in flight `timeoutMs` to end, and lets go of everything. */
   close(timeoutMs: number): Promise<void> {
     return (this.#closing ??= (async () => {
-      this.router.stopWaiting();
+      this.#dispatcher.stopWaiting();
       await within(timeoutMs, this.#deadlines.emptied());
       this.#deadlines.close();
       await this.#stopDiscovery?.();
-      this.router.fleet.close();
+      this.#dispatcher.router.fleet.close();
       await this.#reporter.close();
     })());
   }
 
-  #afterInterceptors({ args, metadata, [ORIGIN]: origin }: InterceptedCall): Promise<unknown> {
+  answered(call: Call, value: unknown, now: number): void {
+    this.#finish(call, undefined, now);
+    if (call.plan.breaker !== undefined) this.#tellBreaker(call, undefined, now);
+    // A declared exception is an answer, not a failure.
+    if (value instanceof Thrown) call.reject(value.error);
+    else call.resolve(value);
+  }
+
+  failed(call: Call, failure: Failure): void {
+    const now = performance.now();
+    this.#finish(call, failure, now);
+    if (call.plan.breaker !== undefined) this.#tellBreaker(call, failure, now);
+    const { code, message, executed, cause } = failure;
+    const { name: service } = this.settings;
+    const { method } = call;
+    const instance = call.attempt?.endpoint.address;
+    const where = `${service}.${method}${instance === undefined ? '' : ` at ${instance}`}`;
+    const details = { service, method, instance, executed, cause };
+    call.reject(new RpcError(code, `${where}: ${message}`, details));
+  }
+
+  retried(_attempt: CallAttempt, _failure: Failure): void {}
+
+  hedged(_attempt: CallAttempt): void {}
+
+  #afterInterceptors(passed: InterceptedCall): Promise<unknown> {
+    const { args, metadata, [ORIGIN]: origin } = passed;
     const problem =
       origin === undefined
         ? 'pass on the call that it got, or a copy made with { ...call }'
@@ -111,36 +125,55 @@ export class Stack implements CallOwner {
     }
     const [plan, options] = origin!;
     const changed = Object.keys(metadata).length > 0 ? { ...metadata } : undefined;
-    return this.#send(plan, args, { ...options, metadata: changed });
+    const call = this.#send(plan, args, { ...options, metadata: changed });
+    // Not an assignment, which would throw on a copy that an interceptor has frozen.
+    return call.promise.finally(() =>
+      Reflect.set(passed, 'instance', call.attempt?.endpoint.address),
+    );
   }
 
-  #send(plan: MethodPlan, args: unknown[], options: CallOptions | undefined): Promise<unknown> {
-    const { settings, router } = this;
-    let timeoutMs = options?.timeoutMs ?? router.rules.timeoutMs ?? settings.timeoutMs;
+  #send(plan: MethodPlan, args: unknown[], options: ViewOptions | undefined): Call {
+    const dispatcher = this.#dispatcher;
+    const { rules } = dispatcher.router;
+    let timeoutMs =
+      options?.timeoutMs ??
+      rules.methods?.[plan.name]?.timeoutMs ??
+      rules.timeoutMs ??
+      plan.timeoutMs;
     const inherited = options?.parent?.deadline;
     if (inherited !== undefined) timeoutMs = Math.min(timeoutMs, inherited - Date.now());
     // 0 is left out: servers use it to answer a request that they could not read.
-    const seqId = (this.lastSeqId = (this.lastSeqId % 0x7fffffff) + 1);
-    const call = new PendingCall(this, plan, seqId, performance.now(), timeoutMs);
+    const seqId = (this.#lastSeqId = (this.#lastSeqId % MAX_SEQ_ID) + 1);
+    const call = new Call(dispatcher, plan, seqId, performance.now(), timeoutMs);
+    call.options = options;
 
+    const { limits } = this.settings;
     const failure =
-      this.#closing === undefined
-        ? encodeArguments(call, args, settings.limits)
-        : ({ code: 'CLOSED', message: 'The client is closed.', executed: 'no' } as const);
+      this.#refusal(call) ??
+      encodeArguments(call, args, limits) ??
+      holdBytes(call, limits.maxMemoryBytes);
     if (failure !== undefined) {
-      call.fail(failure);
-    } else if (options === undefined || this.#applyOptions(call, options)) {
+      this.failed(call, failure);
+    } else if (options === undefined || this.#followSignals(call, options)) {
       this.#deadlines.add(call);
-      this.#budget.deposit();
-      router.send(call);
+      dispatcher.start(call);
     }
-    return call.promise;
+    return call;
+  }
+
+  #refusal({ plan: { breaker }, startedAt, options }: Call): Failure | undefined {
+    if (this.#closing !== undefined) {
+      return { code: 'CLOSED', message: 'The client is closed.', executed: 'no' };
+    }
+    if (breaker === undefined || options?.instance !== undefined || breaker.admits(startedAt)) {
+      return undefined;
+    }
+    const message = `Its breaker is open: ${breaker.reason}`;
+    return { code: 'UNAVAILABLE', message, executed: 'no' };
   }
 
   /** Returns false if the caller has given up already, which ends the call. */
-  #applyOptions(call: PendingCall, { hashKey, metadata, signal, parent }: CallOptions): boolean {
-    call.hashKey = hashKey?.toString();
-    call.metadata = parent?.traceId ? { ...metadata, [Header.trace]: parent.traceId } : metadata;
+  #followSignals(call: Call, { signal, parent }: ViewOptions): boolean {
     const signals = signalsOf(signal, parent);
     if (signals === undefined) return true;
     const aborted = signals.find((each) => each.aborted);
@@ -156,24 +189,41 @@ export class Stack implements CallOwner {
     return false;
   }
 
-  #report(call: PendingCall, failure: Failure | undefined, now: number): void {
+  #finish(call: Call, failure: Failure | undefined, now: number): void {
+    call.ended = true;
+    this.#deadlines.remove(call);
+    releaseBytes(call);
+    call.releaseBody();
+    if (call.signals !== undefined) for (const signal of call.signals) leaveSignal(call, signal);
+    if (this.#reporter.active) this.#report(call, failure, now);
+  }
+
+  #tellBreaker(call: Call, failure: Failure | undefined, now: number): void {
+    const { logger, name } = this.settings;
+    const { attempt, method, instance } = call;
+    const breaker = call.plan.breaker!;
+    if (failure === undefined) {
+      if (breaker.answered()) logger.info(`${name}.${method} works again.`);
+      return;
+    }
+    const outcome = outcomeOf(failure);
+    if (!attempt?.written || instance !== undefined || !outcome || outcome === 'refused') return;
+    const choices = this.#dispatcher.router.countChoices(call, now);
+    if (!breaker.failed(failure.code, attempt.endpoint.address, choices, now)) return;
+    logger.warn(`${name}.${method} is refused until a trial call succeeds. ${breaker.reason}`);
+  }
+
+  #report(call: Call, failure: Failure | undefined, now: number): void {
     const { name: service } = this.settings;
-    const durationMs = now - call.startedAt;
-    const meter = (call.plan.meter ??= this.#reporter.meter(service, call.method));
-    meter.record(durationMs, failure?.code);
-    if ((failure === undefined && !isSampled(call.seqId)) || !this.#reporter.wantsRecord()) return;
-    const entries = { ...this.router.headers.entries, ...call.metadata };
-    this.#reporter.record({
-      traceId: traceIdIn(entries, call.seqId) ?? '',
+    const { plan, method, seqId, options } = call;
+    const endpoint = call.attempt?.endpoint;
+    const meter = (plan.meter ??= this.#reporter.meter(service, method));
+    this.#reporter.report(meter, now - call.startedAt, failure, isSampled(seqId), () => ({
+      traceId: traceIdIn(this.#dispatcher.headers.entriesFor(options), seqId) ?? '',
       service,
-      method: call.method,
-      peer: call.endpoint?.address ?? '',
-      peerApp: call.endpoint?.instance.app,
-      startedAt: Date.now() - durationMs,
-      durationMs,
-      code: failure?.code,
-      // The text of this one code can quote an argument.
-      error: failure?.code === 'INVALID_DATA' ? undefined : failure?.message,
-    });
+      method,
+      peer: endpoint?.address ?? '',
+      peerApp: endpoint?.instance.app,
+    }));
   }
 }

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { consistentHashBalancer, hashText } from '../dist/balancers/consistent-hash.js';
-import { leastLoadedBalancer } from '../dist/balancers/least-loaded.js';
-import { PeakEwma } from '../dist/balancers/peak-ewma.js';
-import { randomBalancer } from '../dist/balancers/random.js';
-import { roundRobinBalancer } from '../dist/balancers/round-robin.js';
+import { consistentHashBalancer, hashText } from '../dist/routing/balancers/consistent-hash.js';
+import { leastLoadedBalancer } from '../dist/routing/balancers/least-loaded.js';
+import { PeakEwma } from '../dist/endpoint/peak-ewma.js';
+import { randomBalancer } from '../dist/routing/balancers/random.js';
+import { roundRobinBalancer } from '../dist/routing/balancers/round-robin.js';
 
 const candidate = (address, more) => ({ address, weight: 100, inFlight: 0, latencyMs: 0, ...more });
 const weighing = (weights) =>

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
+import { Call } from '../dist/call/call.js';
 import { Deadlines } from '../dist/call/deadlines.js';
-import { PendingCall } from '../dist/call/pending-call.js';
 
 describe('deadlines', () => {
   let now, timers, scans, deadlines, ended;
@@ -30,13 +30,13 @@ describe('deadlines', () => {
     }
   }
 
-  function start(timeoutMs, holder = { withdraw() {} }) {
-    const finish = (call, failure) => {
+  function start(timeoutMs, attempt = { withdraw() {} }) {
+    const fail = (call, failure) => {
+      call.ended = true;
       deadlines.remove(call);
       ended.push({ timeoutMs, at: now, ...failure });
     };
-    const call = Object.assign(new PendingCall({ finish }, {}, 1, now, timeoutMs), { holder });
-    call.promise.catch(() => {});
+    const call = Object.assign(new Call({ fail }, {}, 1, now, timeoutMs), { attempt });
     deadlines.add(call);
     return call;
   }
@@ -51,7 +51,7 @@ describe('deadlines', () => {
   });
 
   it('say whether the call may have run', () => {
-    start(10).written = true;
+    start(10).attempt.written = true;
     start(20);
     advanceTo(20);
     assert.deepEqual(

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Liveness } from '../dist/connection/liveness.js';
+import { Liveness } from '../dist/transports/tcp/liveness.js';
 
 describe('liveness', () => {
   let pings, liveness;

@@ -1,8 +1,8 @@
 import type { Context } from '#interface';
-import type { PendingCall } from './pending-call.js';
+import type { Call } from './call.js';
 
 interface Subscription {
-  readonly calls: Set<PendingCall>;
+  readonly calls: Set<Call>;
   readonly listener: () => void;
 }
 
@@ -18,7 +18,7 @@ export function signalsOf(
 }
 
 /** Gives up `call` because `signal` aborted. A signal that timed out counts as a deadline. */
-export function cancel(call: PendingCall, signal: AbortSignal): void {
+export function cancel(call: Call, signal: AbortSignal): void {
   const reason = signal.reason as { code?: unknown; name?: unknown } | undefined;
   if (reason?.code === 'DEADLINE_EXCEEDED' || reason?.name === 'TimeoutError') {
     call.abandon('DEADLINE_EXCEEDED', 'The deadline of its signal or parent passed.', reason);
@@ -27,10 +27,10 @@ export function cancel(call: PendingCall, signal: AbortSignal): void {
   }
 }
 
-export function followSignal(call: PendingCall, signal: AbortSignal): void {
+export function followSignal(call: Call, signal: AbortSignal): void {
   let subscription = subscriptions.get(signal);
   if (subscription === undefined) {
-    const calls = new Set<PendingCall>();
+    const calls = new Set<Call>();
     // Newest first: a waiting call must not be sent on the connection that an older one frees.
     const listener = (): void => {
       for (const each of [...calls].reverse()) if (calls.has(each)) cancel(each, signal);
@@ -41,7 +41,7 @@ export function followSignal(call: PendingCall, signal: AbortSignal): void {
   subscription.calls.add(call);
 }
 
-export function leaveSignal(call: PendingCall, signal: AbortSignal): void {
+export function leaveSignal(call: Call, signal: AbortSignal): void {
   const subscription = subscriptions.get(signal);
   if (!subscription?.calls.delete(call) || subscription.calls.size > 0) return;
   signal.removeEventListener('abort', subscription.listener);

@@ -1,16 +1,16 @@
-import type { PendingCall } from './pending-call.js';
+import type { Call } from './call.js';
 
 /** Each scan looks at every call in flight, so scans keep at least this far apart. */
 const MIN_SCAN_GAP_MS = 4;
 
 /** A client's calls in flight. One timer serves all their deadlines. */
 export class Deadlines {
-  #first: PendingCall | undefined;
+  #first: Call | undefined;
   #timer: NodeJS.Timeout | undefined;
   #firesAt = Infinity;
   #onEmpty: (() => void) | undefined;
 
-  add(call: PendingCall): void {
+  add(call: Call): void {
     call.next = this.#first;
     if (this.#first !== undefined) this.#first.previous = call;
     this.#first = call;
@@ -18,7 +18,7 @@ export class Deadlines {
   }
 
   /** Does nothing for a call that was never added. */
-  remove(call: PendingCall): void {
+  remove(call: Call): void {
     const { previous, next } = call;
     if (previous !== undefined) previous.next = next;
     else if (this.#first === call) this.#first = next;
@@ -52,7 +52,7 @@ export class Deadlines {
   #scan(): void {
     this.#firesAt = Infinity;
     const now = performance.now();
-    const expired: PendingCall[] = [];
+    const expired: Call[] = [];
     let earliest = Infinity;
     for (let call = this.#first; call !== undefined; call = call.next) {
       if (call.deadline <= now) expired.push(call);
@@ -61,7 +61,7 @@ export class Deadlines {
     if (earliest < Infinity) this.#arm(Math.max(earliest, now + MIN_SCAN_GAP_MS), now);
     for (const call of expired) {
       // Giving up one call can end others, by closing the connection that they wait for.
-      if (call.holder === undefined) continue;
+      if (call.ended) continue;
       const what = call.written ? 'No reply came' : 'No connection to an instance was ready';
       call.abandon('DEADLINE_EXCEEDED', `${what} within ${Math.round(call.timeoutMs)} ms.`);
     }

@@ -1,6 +1,6 @@
 import { errorText } from '#support';
 import { WireError, Writer, type Failure, type MessageLimits } from '#wire';
-import type { PendingCall } from './pending-call.js';
+import type { Call } from './call.js';
 
 /** A call in flight holds on to its slab, so slabs are small. */
 const SLAB_BYTES = 16 * 1024;
@@ -11,7 +11,7 @@ let idle: Writer | undefined;
 
 /** Gives `call` its body, or says why its arguments cannot be sent. */
 export function encodeArguments(
-  call: PendingCall,
+  call: Call,
   args: readonly unknown[],
   limits: Required<MessageLimits>,
 ): Failure | undefined {

@@ -1,36 +1,32 @@
-import { encodeHeaderBlock, Header, type HeaderEntries, type ProtocolName } from '#wire';
-import type { PendingCall } from './pending-call.js';
+import { Header, type Dialect, type HeaderEntries } from '#wire';
+import type { ViewOptions } from '../options/call-options.js';
 
-/** A client's THeader entries under one policy. Calls with the same timeout share one block. */
+/** A client's header entries under one policy. Calls with the same timeout share one encoding. */
 export class RequestHeaders {
-  readonly entries: HeaderEntries;
-  readonly #protocol: ProtocolName;
+  readonly #entries: HeaderEntries;
+  #dialect: Dialect | undefined;
   #timeoutMs = 0;
-  #block: Buffer | undefined;
+  #encoded!: Uint8Array;
 
-  constructor(protocol: ProtocolName, entries: Readonly<Record<string, string | undefined>>) {
-    this.#protocol = protocol;
-    this.entries = Object.fromEntries(
+  constructor(entries: Readonly<Record<string, string | undefined>>) {
+    this.#entries = Object.fromEntries(
       Object.entries(entries).filter((entry): entry is [string, string] => entry[1] !== undefined),
     );
   }
 
-  blockFor(call: PendingCall): Buffer {
-    if (call.delayed) return this.#encode(call.deadline - performance.now(), call.metadata);
-    if (call.metadata !== undefined) return this.#encode(call.timeoutMs, call.metadata);
-    if (this.#block === undefined || call.timeoutMs !== this.#timeoutMs) {
-      this.#timeoutMs = call.timeoutMs;
-      this.#block = this.#encode(call.timeoutMs, undefined);
-    }
-    return this.#block;
+  /** All that a call with these options sends, but for its timeout. */
+  entriesFor(options: ViewOptions | undefined): HeaderEntries {
+    const traceId = options?.parent?.traceId;
+    return { ...this.#entries, ...options?.metadata, ...(traceId && { [Header.trace]: traceId }) };
   }
 
-  #encode(timeoutMs: number, metadata: HeaderEntries | undefined): Buffer {
-    const timeout = String(Math.max(1, Math.ceil(timeoutMs)));
-    return encodeHeaderBlock(this.#protocol, {
-      ...this.entries,
-      [Header.timeout]: timeout,
-      ...metadata,
-    });
+  encode(dialect: Dialect, leftMs: number, options: ViewOptions | undefined): Uint8Array {
+    const timeoutMs = Math.max(1, Math.ceil(leftMs));
+    const plain = options?.metadata === undefined && options?.parent === undefined;
+    if (plain && timeoutMs === this.#timeoutMs && dialect === this.#dialect) return this.#encoded;
+    const timeout = { [Header.timeout]: String(timeoutMs) };
+    const encoded = dialect.encodeMeta({ ...this.entriesFor(options), ...timeout });
+    if (plain) [this.#dialect, this.#timeoutMs, this.#encoded] = [dialect, timeoutMs, encoded];
+    return encoded;
   }
 }

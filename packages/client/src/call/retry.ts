@@ -1,48 +1,75 @@
 import type { Failure } from '#wire';
-import type { Router } from '../fleet/router.js';
-import type { PendingCall } from './pending-call.js';
+import type { Endpoint } from '../endpoint/endpoint.js';
+import type { Router } from '../routing/router.js';
+import { History, type CallAttempt } from './call.js';
 import type { RetryBudget } from './retry-budget.js';
 
 /** Retries of one call that spend the budget. */
 const MAX_RETRIES = 2;
 
-/** Instances that one call may try. Free moves are many only when much of a fleet dies at once. */
+/**
+ * Caps requeues. An unsent call spends no retry budget, so a mass failure could otherwise walk the
+ * whole fleet.
+ */
 const MAX_ATTEMPTS = 32;
 
-/**
- * Decides whether a call goes to another instance after a failed attempt, and sends it there.
- * A call runs twice only if it is idempotent.
- */
-export function retry(
-  call: PendingCall,
-  failure: Failure,
-  router: Router,
-  budget: RetryBudget,
-): boolean {
-  const { code, executed } = failure;
-  const endpoint = call.endpoint!;
-  const didNotRun = executed === 'no' && (code === 'UNAVAILABLE' || code === 'OVERLOADED');
-  const lost = executed === 'maybe' && code === 'UNAVAILABLE' && call.plan.idempotent;
-  if (!didNotRun && !lost) return false;
+/** The one place that decides whether a call is sent again. It runs twice only if it is idempotent. */
+export class RetryPolicy {
+  readonly #router: Pick<Router, 'choose' | 'hasAlternative'>;
+  readonly #budget: RetryBudget;
 
-  const now = performance.now();
-  const tried = (call.tried ??= []);
-  if (now >= call.deadline || tried.push(endpoint) >= MAX_ATTEMPTS) return false;
-  // A connection can be lost, with its worker, while the only instance lives on.
-  if (lost && !router.hasAlternative(call)) tried.pop();
-  if (!router.canRoute(call, code)) return false;
-
-  const free = didNotRun && (!call.written || code === 'UNAVAILABLE');
-  if (!free) {
-    if (call.retries++ >= MAX_RETRIES) return false;
-    if (!(lost ? budget.withdrawLost(endpoint, endpoint.inFlight + 1) : budget.withdraw())) {
-      return false;
-    }
+  constructor(router: Pick<Router, 'choose' | 'hasAlternative'>, budget: RetryBudget) {
+    this.#router = router;
+    this.#budget = budget;
   }
-  call.mayHaveRun ||= lost;
-  call.written = false;
-  call.delayed = true;
-  call.attemptStartedAt = now;
-  router.send(call);
-  return true;
+
+  /** Notes a failed attempt in its call's history. Returns whether its kind allows another. */
+  remember(attempt: CallAttempt, failure: Failure): boolean {
+    const { call, endpoint } = attempt;
+    const { code, executed } = failure;
+    const history = (call.history ??= new History());
+    history.mayHaveRun ||= executed !== 'no';
+    if (code === 'OVERLOADED' && executed === 'no') {
+      history.busy.push(endpoint);
+      history.refusal = { attempt, failure };
+      return true;
+    }
+    const repeatable = executed === 'no' || (executed === 'maybe' && call.plan.idempotent);
+    if (code !== 'UNAVAILABLE' || !repeatable) return false;
+    history.lost.push(endpoint);
+    return true;
+  }
+
+  /**
+   * Where a call goes after a remembered failure. It is `'nowhere'` if only an instance is lacking,
+   * and `'denied'` if the call has used up its time, its attempts or the budget.
+   */
+  next(attempt: CallAttempt, failure: Failure, now: number): Endpoint | 'nowhere' | 'denied' {
+    const { call, endpoint } = attempt;
+    const history = call.history!;
+    if (now >= call.deadline || history.busy.length + history.lost.length >= MAX_ATTEMPTS) {
+      return 'denied';
+    }
+    const inDoubt = failure.executed === 'maybe';
+    if (inDoubt && !this.#router.hasAlternative(call, history, endpoint, now)) {
+      // A connection can be lost, with its worker, while the only instance lives on.
+      history.lost.pop();
+    }
+    const next = this.#router.choose(call, history, now);
+    const free = !inDoubt && (!attempt.written || failure.code === 'UNAVAILABLE');
+    if (free || (next === undefined && !inDoubt)) return next ?? 'nowhere';
+    if (history.retries++ >= MAX_RETRIES) return 'denied';
+    const granted = inDoubt
+      ? this.#budget.withdrawLost(endpoint, endpoint.track.inFlight + 1)
+      : this.#budget.withdraw();
+    return granted ? (next ?? 'nowhere') : 'denied';
+  }
+
+  /** Whether to take an attempt back from an instance that is not answering. */
+  shouldLeave({ call, endpoint, written }: CallAttempt, now: number): boolean {
+    // A blocked handler looks the same, so a written call keeps half its time for the first try.
+    const late = now >= call.startedAt + call.timeoutMs / 2;
+    if (written && !(late && call.plan.idempotent)) return false;
+    return this.#router.hasAlternative(call, call.history ?? new History(), endpoint, now);
+  }
 }

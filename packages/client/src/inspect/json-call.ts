@@ -1,7 +1,7 @@
 import { RpcError, type MethodSchema, type Service } from '#interface';
 import { didYouMean } from '#support';
 import { argumentsFromJson, exceptionClassOf, toJson, type Json } from '#wire';
-import type { ClientOptions } from '../options.js';
+import type { ClientOptions } from '../options/client-options.js';
 import { withClient } from './reflection.js';
 
 /** A method's result, `null` for `void`, or the declared exception that it threw. */

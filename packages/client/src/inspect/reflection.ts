@@ -8,7 +8,7 @@ import {
 import { errorText } from '#support';
 import { checkSchema } from '#wire';
 import { closeClient, getBalancedClient } from '../client.js';
-import type { ClientOptions } from '../options.js';
+import type { ClientOptions } from '../options/client-options.js';
 
 /** Opens a client for one piece of work. */
 export async function withClient<S extends Service, T>(

@@ -28,6 +28,10 @@ export const Header = {
   worker: 'tk-worker',
   workers: 'tk-workers',
   maxBytes: 'tk-max-bytes',
+  /** A client's hello names a service. A server that registers it repeats that, with these two. */
+  service: 'tk-service',
+  group: 'tk-group',
+  serviceVersion: 'tk-service-version',
 } as const;
 
 export type Control = 'hello' | 'ping' | 'pong' | 'cancel' | 'drain' | 'drained';

@@ -1,9 +1,0 @@
-import type { Balancer } from './balancer.js';
-import { weightedChoice } from './weighted-choice.js';
-
-export function randomBalancer(random: () => number = Math.random): Balancer {
-  return (candidates) => {
-    const choose = weightedChoice(candidates);
-    return () => choose(random());
-  };
-}

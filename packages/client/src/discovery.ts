@@ -1,0 +1,57 @@
+import { formatHostPort } from '#support';
+import { acquireRegistry } from '#store';
+import { registerConsumer, watchInstances } from '#discovery';
+import { watchConsumerRules } from '#governance';
+import { watchMonitors, type Reporter } from '#monitoring';
+import type { Dispatcher } from './call/dispatcher.js';
+import type { ClientSettings } from './options/client-options.js';
+
+const DEFAULT_WEIGHT = 100;
+
+/**
+ * Feeds a client its instances, its policy and the monitors. Resolves once the first list is in,
+ * to the function that stops it.
+ */
+export async function startDiscovery(
+  settings: ClientSettings,
+  dispatcher: Dispatcher,
+  reporter: Reporter,
+): Promise<() => Promise<void>> {
+  const { addresses, name: service, group, app, zone, version, layout, logger } = settings;
+  const { router } = dispatcher;
+  if (addresses !== undefined) {
+    router.source = addresses.map(formatHostPort).join(', ');
+    router.fleet.update(addresses.map((address) => ({ ...address, weight: DEFAULT_WEIGHT })));
+    return () => Promise.resolve();
+  }
+
+  const lease = await acquireRegistry(settings.registry, { logger, allowOffline: true });
+  router.source = lease.address;
+  const parts: { close(): void | Promise<void> }[] = [];
+  const stop = async (): Promise<void> => {
+    await Promise.all(parts.map(async (part) => part.close()));
+    await lease.release();
+  };
+  try {
+    const reference = { group, app, service };
+    parts.push(
+      await watchConsumerRules(lease, reference, (rules) => dispatcher.setRules(rules), logger),
+    );
+    parts.push(
+      await watchInstances(
+        lease,
+        { group, service, layout },
+        (all) => router.fleet.update(all),
+        logger,
+      ),
+    );
+    parts.push(watchMonitors(lease, (monitors) => reporter.setMonitors(monitors), logger));
+    parts.push(
+      registerConsumer(lease, { ...reference, id: dispatcher.callerId, zone, version }, logger),
+    );
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return stop;
+}

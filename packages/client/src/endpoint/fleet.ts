@@ -1,0 +1,143 @@
+import { formatHostPort } from '#support';
+import type { Instance } from '#discovery';
+import type { ClientSettings } from '../options/client-options.js';
+import { Ticker } from '../transports/ticker.js';
+import { systemClock, type Clock } from './clock.js';
+import { Endpoint, type EndpointOwner } from './endpoint.js';
+import type { HealthState } from './health.js';
+import { Lingering } from './lingering.js';
+
+export interface FleetListener {
+  /** An instance joined, left, or changed. */
+  onChange(): void;
+  /** Whether policy lets the client call this instance. */
+  allows(instance: Instance): boolean;
+}
+
+/** A process that restarts on the same port is another instance. */
+function identityOf({ protocol, id }: Instance): string | undefined {
+  return protocol === undefined ? undefined : id;
+}
+
+interface Entry {
+  readonly endpoint: Endpoint;
+  /** As it was listed. */
+  readonly identity: string | undefined;
+  lingering?: Lingering | undefined;
+}
+
+/** The instances of one service: those that are listed, and those of ours that linger. */
+export class Fleet implements EndpointOwner {
+  readonly settings: ClientSettings;
+  readonly ticker = new Ticker();
+  readonly clock: Clock;
+  readonly #listener: FleetListener;
+  /** By address. */
+  readonly #entries = new Map<string, Entry>();
+
+  constructor(settings: ClientSettings, listener: FleetListener, clock = systemClock) {
+    this.settings = settings;
+    this.clock = clock;
+    this.#listener = listener;
+  }
+
+  get endpoints(): Endpoint[] {
+    return Array.from(this.#entries.values(), ({ endpoint }) => endpoint);
+  }
+
+  update(instances: readonly Instance[]): void {
+    const listed = new Map(instances.map((instance) => [formatHostPort(instance), instance]));
+    const replaced: Endpoint[] = [];
+    for (const [address, instance] of listed) {
+      const entry = this.#entries.get(address);
+      const identity = identityOf(instance);
+      entry?.lingering?.end();
+      if (entry !== undefined && entry.identity === identity) {
+        entry.lingering = undefined;
+        entry.endpoint.listed = true;
+        entry.endpoint.instance = instance;
+      } else {
+        if (entry !== undefined) replaced.push(entry.endpoint);
+        this.#entries.set(address, { endpoint: new Endpoint(instance, this), identity });
+      }
+    }
+    for (const [address, { endpoint }] of this.#entries) endpoint.listed = listed.has(address);
+    this.#review(replaced);
+  }
+
+  close(): void {
+    for (const endpoint of this.endpoints) this.#forget(endpoint).retire();
+  }
+
+  onHealthChange({ address, health, listed }: Endpoint, previous: HealthState): void {
+    const { logger, name } = this.settings;
+    const { state, reason } = health;
+    this.#review();
+    if (!listed && !this.#entries.has(address)) {
+      logger.debug(`${name} at ${address} has left. ${reason}`);
+    } else if (state === 'active') {
+      const level = previous === 'doubted' ? 'debug' : 'info';
+      logger[level](`${name} at ${address} is back in use. ${reason}`);
+    } else {
+      const level = state === 'draining' || state === 'doubted' ? 'debug' : 'warn';
+      logger[level](`${name} at ${address} is ${state}. ${reason}`);
+    }
+  }
+
+  onSuccession({ address }: Endpoint): void {
+    const { logger, name } = this.settings;
+    logger.info(`${name} at ${address} has restarted, and the new process takes its calls.`);
+    this.#listener.onChange();
+  }
+
+  /** A bad request fails on every instance, so errors alone never take out more than half. */
+  canSpare(): boolean {
+    const active = this.endpoints.filter(({ health }) => health.state === 'active').length;
+    return (active - 1) * 2 >= this.#entries.size;
+  }
+
+  allows(instance: Instance): boolean {
+    return this.#listener.allows(instance);
+  }
+
+  /**
+   * Decides which unlisted instances stay. Ours say when they leave, so one that vanished without a
+   * word has more likely lost ZooKeeper. It is given up only when a listed one can take its calls.
+   */
+  #review(leaving: Endpoint[] = []): void {
+    let covered: boolean | undefined;
+    for (const entry of this.#entries.values()) {
+      const { endpoint } = entry;
+      if (endpoint.listed) continue;
+      const { health, speaksExtensions } = endpoint;
+      const spent = entry.lingering?.expired === true || !health.answers;
+      const left = !speaksExtensions || health.state === 'draining';
+      if (left || (spent && (covered ??= this.#isCovered()))) leaving.push(this.#forget(endpoint));
+      else entry.lingering ??= this.#linger(endpoint);
+    }
+    // First, so that the calls which wait for a retired instance are routed by the new list.
+    this.#listener.onChange();
+    for (const endpoint of leaving) endpoint.retire();
+  }
+
+  #isCovered(): boolean {
+    return this.endpoints.some(
+      ({ listed, health, instance }) =>
+        listed && health.state === 'active' && this.allows(instance),
+    );
+  }
+
+  #linger(endpoint: Endpoint): Lingering {
+    const ping = (signal: AbortSignal): void => {
+      // In any other state it is being probed already.
+      if (endpoint.health.state === 'active') endpoint.transport.ping(signal);
+    };
+    return new Lingering({ ping, onExpiry: () => this.#review() }, this.clock);
+  }
+
+  #forget(endpoint: Endpoint): Endpoint {
+    this.#entries.get(endpoint.address)!.lingering?.end();
+    this.#entries.delete(endpoint.address);
+    return endpoint;
+  }
+}

@@ -1,0 +1,248 @@
+import type { ConnectionOptions } from 'node:tls';
+import { getHeapStatistics } from 'node:v8';
+import validRange from 'semver/ranges/valid.js';
+import { z } from 'zod';
+import type { Interceptor, Logger, Service } from '#interface';
+import {
+  checkOptions,
+  defaultApp,
+  defaultLogger,
+  didYouMean,
+  errorText,
+  optionRules,
+  parseHostPort,
+  strictOptions,
+  type HostPort,
+} from '#support';
+import { messageLimitRules, type MessageLimits } from '#wire';
+import { registryRule, type Registry } from '#store';
+import { layoutRule, usualDialect, type LayoutOption } from '#discovery';
+import { BALANCERS } from '#settings';
+import type { Balancer, BalancerName } from './balancer.js';
+
+/** The default of `pool.maxWaiting`, outside a burst. */
+export const USUAL_MAX_WAITING = 1024;
+
+export interface PoolOptions {
+  /** Connections to one instance. Default 8, since each holds a thread of a Java server. */
+  readonly max?: number;
+  /**
+   * Calls that may wait for a connection to one instance; more are refused. Default 1,024 once
+   * calls have waited for half a second, and before that 65,536, so that a burst gets through.
+   */
+  readonly maxWaiting?: number;
+  /** How long an unused connection stays open, in ms. Default 60,000. */
+  readonly idleTimeoutMs?: number;
+  /** How long opening a connection may take, in ms. Default 5,000: it allows two lost SYNs. */
+  readonly connectTimeoutMs?: number;
+}
+
+/** What one method does differently from the rest of its client. */
+export interface MethodOptions {
+  /** In ms. Default: the client's. A call's own timeout and stored policy override it. */
+  readonly timeoutMs?: number;
+  /** Whether it may run twice. Default: as the IDL and the client's `idempotent` say. */
+  readonly idempotent?: boolean;
+  /** Default: the client's `hedge`. */
+  readonly hedge?: boolean;
+  /** A reply with no result, which is how Java returns `null`, is no error. Default: the IDL's. */
+  readonly nullable?: boolean;
+}
+
+export interface ClientLimits extends MessageLimits {
+  /**
+   * What the arguments of the process's unanswered calls may hold together, in bytes. Those under
+   * 16 KiB are not counted. Default: a quarter of the heap's limit, which follows the machine's
+   * memory, so that a stalled server cannot make its callers run out.
+   */
+  readonly maxMemoryBytes?: number;
+}
+
+export interface ClientOptions {
+  /** Where instances are listed. Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */
+  readonly registry?: string | Registry;
+  /** Fixed instances, as `host:port`, in place of a registry. */
+  readonly addresses?: readonly string[];
+  /** The service's name in the registry and for multiplexing. Default: the IDL's. */
+  readonly name?: string;
+  /** Reads another stack's nodes in place of ours. */
+  readonly layout?: LayoutOption;
+  /** Default: `'header'` to our instances, the layout's usual one, or else `'buffered'`. */
+  readonly transport?: 'header' | 'framed' | 'buffered';
+  /** Default: the layout's usual one, or else `'binary'`, which every Thrift library speaks. */
+  readonly protocol?: 'binary' | 'compact' | 'json';
+  /** Names the service in each call: `true` for `name`. Default: only to our own instances. */
+  readonly multiplexed?: boolean | string;
+  /** Default `'random'`, which needs no state and spreads any number of clients evenly. */
+  readonly balancer?: BalancerName | Balancer;
+  /** A new instance reaches its full weight over this time, in ms. Default: at once. */
+  readonly warmUpMs?: number;
+  /** Calls only instances in `zone` while one of them is healthy. Default `false`. */
+  readonly preferZone?: boolean;
+  /** The time for a whole call, retries included, in ms. Default 10,000. */
+  readonly timeoutMs?: number;
+  /** Methods that may run twice, beside those that the IDL marks `(idempotent)`. */
+  readonly idempotent?: readonly string[];
+  /** Options for single methods, by name. */
+  readonly methods?: Readonly<Record<string, MethodOptions>>;
+  /**
+   * A slow call of an idempotent method also goes to a second instance, and the first answer wins.
+   * Default `false`, since it adds up to a tenth to the load.
+   */
+  readonly hedge?: boolean;
+  /**
+   * A method that fails on every instance is refused at once, until a trial call succeeds. Default
+   * `false`, since it also refuses calls that would have worked.
+   */
+  readonly breaker?: boolean;
+  /** Calls wait for an instance, until their deadline. Default `false`: they fail at once. */
+  readonly waitForInstances?: boolean;
+  /** The calling application. Default: the npm package's name, or else the working folder's. */
+  readonly app?: string;
+  /** Only instances of this group are seen. Default `'default'`. */
+  readonly group?: string;
+  readonly zone?: string;
+  /** A semver range that picks instances. Default: any. The reference's policy overrides it. */
+  readonly version?: string;
+  /** Needs THeader. The reference's policy overrides it. */
+  readonly secretKey?: string;
+  readonly pool?: PoolOptions;
+  readonly limits?: ClientLimits;
+  /** `true`, or the options of `tls.connect`, such as `ca`, `cert` and `key`. */
+  readonly tls?: boolean | ConnectionOptions;
+  readonly interceptors?: readonly Interceptor[];
+  /** Default: winston on standard error. */
+  readonly logger?: Logger;
+}
+
+type Defaulted =
+  | 'name'
+  | 'protocol'
+  | 'balancer'
+  | 'timeoutMs'
+  | 'idempotent'
+  | 'waitForInstances'
+  | 'app'
+  | 'group'
+  | 'interceptors'
+  | 'logger';
+
+/** The options, checked and with their defaults. */
+export interface ClientSettings
+  extends
+    Required<Pick<ClientOptions, Defaulted>>,
+    Omit<ClientOptions, Defaulted | 'addresses' | 'methods' | 'pool' | 'limits' | 'tls'> {
+  readonly addresses?: readonly HostPort[];
+  readonly methods: ReadonlyMap<string, MethodOptions>;
+  readonly pool: PoolOptions & Required<Omit<PoolOptions, 'maxWaiting'>>;
+  readonly limits: Required<ClientLimits>;
+  readonly tls?: ConnectionOptions;
+}
+
+const address = z.string().transform((text, context) => {
+  try {
+    return parseHostPort(text);
+  } catch (error) {
+    context.addIssue(errorText(error));
+    return z.NEVER;
+  }
+});
+
+const balancer = z
+  .custom<BalancerName | Balancer>(
+    (value) => typeof value === 'function' || BALANCERS.includes(value as BalancerName),
+    `expected a function, or one of ${BALANCERS.join(', ')}`,
+  )
+  .default('random');
+
+const methodRules = strictOptions({
+  timeoutMs: optionRules.milliseconds.optional(),
+  idempotent: z.boolean().optional(),
+  hedge: z.boolean().optional(),
+  nullable: z.boolean().optional(),
+});
+
+const rules = strictOptions({
+  registry: registryRule.optional(),
+  addresses: z.array(address).min(1).optional(),
+  name: optionRules.name.optional(),
+  layout: layoutRule.optional(),
+  transport: z.enum(['header', 'framed', 'buffered']).optional(),
+  protocol: z.enum(['binary', 'compact', 'json']).optional(),
+  multiplexed: z.union([z.boolean(), optionRules.name], 'expected a boolean or a name').optional(),
+  balancer,
+  warmUpMs: optionRules.milliseconds.optional(),
+  preferZone: z.boolean().optional(),
+  timeoutMs: optionRules.milliseconds.default(10_000),
+  idempotent: z.array(z.string()).default([]),
+  methods: z.record(z.string(), methodRules).default({}),
+  hedge: z.boolean().optional(),
+  breaker: z.boolean().optional(),
+  waitForInstances: z.boolean().default(false),
+  app: optionRules.name.default(defaultApp),
+  group: optionRules.name.default('default'),
+  zone: optionRules.name.optional(),
+  version: optionRules.name
+    .refine((range) => validRange(range) !== null, 'expected a semver range, such as "^1.2.0"')
+    .optional(),
+  secretKey: z.string().min(1).optional(),
+  pool: strictOptions({
+    max: z.int().min(1).default(8),
+    maxWaiting: z.int().min(0).optional(),
+    idleTimeoutMs: optionRules.milliseconds.default(60_000),
+    connectTimeoutMs: optionRules.milliseconds.default(5000),
+  }).prefault({}),
+  limits: strictOptions({
+    ...messageLimitRules,
+    maxMemoryBytes: z
+      .int()
+      .min(1024)
+      .default(() => Math.floor(getHeapStatistics().heap_size_limit / 4)),
+  }).prefault({}),
+  tls: z
+    .union([z.boolean(), z.looseObject({})], 'expected a boolean or the options of tls.connect')
+    .transform((tls): ConnectionOptions | undefined => (tls === true ? {} : tls || undefined))
+    .optional(),
+  interceptors: z.array(optionRules.callback<Interceptor>()).default([]),
+  logger: optionRules.logger.default(defaultLogger),
+});
+
+export function clientSettings(service: Service, options: ClientOptions): ClientSettings {
+  const checked = checkOptions('getBalancedClient', rules, options);
+  const settings = {
+    ...checked,
+    name: checked.name ?? service.name,
+    protocol:
+      checked.protocol ?? (checked.layout ? usualDialect(checked.layout).protocol : 'binary'),
+    methods: new Map(Object.entries(checked.methods)),
+  };
+  const conflict = findConflict(service, settings);
+  if (conflict !== undefined) throw new TypeError(`getBalancedClient: ${conflict}`);
+  return settings;
+}
+
+function findConflict(service: Service, settings: ClientSettings): string | undefined {
+  const { addresses, layout, transport } = settings;
+  if (addresses && (settings.registry !== undefined || layout)) {
+    return `give "addresses" or "${layout ? 'layout' : 'registry'}", not both.`;
+  }
+  const speaksHeader = transport === undefined ? !addresses && !layout : transport === 'header';
+  if (settings.secretKey !== undefined && !speaksHeader) {
+    return 'a "secretKey" travels only in THeader. Set transport: "header" if the servers speak it.';
+  }
+  if (settings.version !== undefined && layout) {
+    return 'the nodes of a "layout" carry no version, so "version" cannot pick among them.';
+  }
+  if (settings.version !== undefined && addresses && !speaksHeader) {
+    return 'with "addresses", a "version" travels only in THeader. Set transport: "header".';
+  }
+  if (settings.preferZone && settings.zone === undefined) return '"preferZone" needs a "zone".';
+  const names = service.schema.methods.flatMap(({ name, key }) => [name, key ?? name]);
+  const named = { idempotent: settings.idempotent, methods: [...settings.methods.keys()] };
+  for (const [option, given] of Object.entries(named)) {
+    const unknown = given.find((name) => !names.includes(name));
+    if (unknown === undefined) continue;
+    return `option "${option}": ${service.name} has no method "${unknown}".${didYouMean(unknown, names)}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,66 @@
+import type { ConsumerRules } from '#governance';
+import { formatHostPort } from '#support';
+import type { Instance } from '#discovery';
+import type { Endpoint } from '../endpoint/endpoint.js';
+import { Member } from '../endpoint/member.js';
+import type { ClientSettings } from '../options/client-options.js';
+import { Selection } from './selection.js';
+import { selectorFor } from './selectors/chain.js';
+import type { Route } from './selectors/selector.js';
+import { inRange } from './selectors/split.js';
+import { Tier } from './tier.js';
+
+/** A warming instance starts at this share of its weight, and gains as much at each step. */
+const WARM_UP_STEP = 0.1;
+
+/** An instance's weight under policy. It is 0 for one that is out of rotation or of the range. */
+export function weightOf(
+  instance: Instance,
+  settings: ClientSettings,
+  rules: ConsumerRules,
+): number {
+  // A fixed address has no known version: there, the server checks the range.
+  const range =
+    settings.addresses || settings.layout ? undefined : (rules.version ?? settings.version);
+  const { weight = instance.weight, enabled = true } =
+    rules.instances[formatHostPort(instance)] ?? {};
+  return enabled && (range === undefined || inRange(instance.version, range)) ? weight : 0;
+}
+
+/** Who may get calls, as of one moment. It is built anew after any change, never for each call. */
+export class Rotation {
+  readonly active: Tier;
+  readonly ejected: Tier;
+  /** Ours that have most likely left. A try is safe, since their hello comes before any call. */
+  readonly departed: Tier;
+  /** When warm-up changes a weight next, on the clock of `performance.now()`. */
+  validUntil = Infinity;
+
+  constructor(endpoints: readonly Endpoint[], settings: ClientSettings, rules: ConsumerRules) {
+    const [active, ejected, departed]: [Member[], Member[], Member[]] = [[], [], []];
+    for (const endpoint of endpoints) {
+      const weight = weightOf(endpoint.instance, settings, rules);
+      if (weight <= 0) continue;
+      const member = new Member(endpoint, weight * this.#warmth(endpoint, settings.warmUpMs));
+      if (endpoint.health.state === 'active') active.push(member);
+      else if (!endpoint.departed) ejected.push(member);
+      else if (endpoint.speaksExtensions) departed.push(member);
+    }
+    const select = selectorFor(settings, rules);
+    const build = (all: readonly Member[]): Route<Selection> =>
+      select(all, (members) => {
+        const selection = new Selection(members, settings.balancer);
+        return () => selection;
+      });
+    this.active = new Tier(active, build);
+    this.ejected = new Tier(ejected, build);
+    this.departed = new Tier(departed, build);
+  }
+
+  #warmth({ startedAt }: Endpoint, warmUpMs: number | undefined): number {
+    const progress = warmUpMs === undefined ? 1 : (Date.now() - startedAt) / warmUpMs;
+    if (progress >= 1) return 1;
+    this.validUntil = performance.now() + warmUpMs! * WARM_UP_STEP;
+    return Math.max(WARM_UP_STEP, progress);
+  }
+}

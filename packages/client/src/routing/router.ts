@@ -1,0 +1,93 @@
+import type { Failure } from '#wire';
+import type { Instance } from '#discovery';
+import type { ConsumerRules } from '#governance';
+import type { Endpoint } from '../endpoint/endpoint.js';
+import { Fleet, type FleetListener } from '../endpoint/fleet.js';
+import { Member } from '../endpoint/member.js';
+import type { ClientSettings } from '../options/client-options.js';
+import { noInstances } from './no-instances.js';
+import { Rotation, weightOf } from './rotation.js';
+import type { Avoided } from './selection.js';
+import type { RoutedCall } from './selectors/selector.js';
+
+/** A call that finds no healthy instance tries others, up to this many attempts in all. */
+const LAST_RESORT_ATTEMPTS = 3;
+
+/** Gives each attempt an instance, under the policy of that moment. */
+export class Router implements FleetListener {
+  readonly fleet: Fleet;
+  /** Where instances are listed, for messages. */
+  source = '';
+  rules: ConsumerRules = { instances: {} };
+  readonly #settings: ClientSettings;
+  readonly #changed: () => void;
+  #rotation: Rotation | undefined;
+
+  /** `changed` is called when calls may have other instances to go to. */
+  constructor(settings: ClientSettings, changed: () => void) {
+    this.#settings = settings;
+    this.#changed = changed;
+    this.fleet = new Fleet(settings, this);
+  }
+
+  setRules(rules: ConsumerRules): void {
+    this.rules = rules;
+    this.onChange();
+  }
+
+  /** Where the next attempt of `call` goes, if anywhere. Throws what a user's balancer does. */
+  choose(call: RoutedCall, avoided: Avoided | undefined, now: number): Endpoint | undefined {
+    const { active, ejected, departed } = this.rotation(now);
+    const lost = avoided?.lost;
+    let selection = active.select(call, lost);
+    if (selection === undefined && this.#mayTryUnhealthy(avoided)) {
+      selection = ejected.select(call, lost) ?? departed.select(call, lost);
+    }
+    return selection?.pick(call, avoided);
+  }
+
+  /** How many healthy instances the selectors leave to `call`. */
+  countChoices(call: RoutedCall, now: number): number {
+    return this.rotation(now).active.select(call, undefined)?.members.length ?? 0;
+  }
+
+  /** Whether `call` could go to a healthy instance if it lost `endpoint`. */
+  hasAlternative(call: RoutedCall, avoided: Avoided, endpoint: Endpoint, now: number): boolean {
+    const selection = this.rotation(now).active.select(call, [...avoided.lost, endpoint]);
+    return (
+      selection?.members.some((each) => !avoided.busy.includes(Member.endpointOf(each))) === true
+    );
+  }
+
+  /** Says why `call` has nowhere to go. */
+  noInstances(call: RoutedCall): Failure {
+    return noInstances(
+      this.fleet.endpoints,
+      this.#settings,
+      this.rules,
+      this.source,
+      call.instance,
+    );
+  }
+
+  rotation(now: number): Rotation {
+    if (this.#rotation === undefined || now >= this.#rotation.validUntil) {
+      this.#rotation = new Rotation(this.fleet.endpoints, this.#settings, this.rules);
+    }
+    return this.#rotation;
+  }
+
+  onChange(): void {
+    this.#rotation = undefined;
+    this.#changed();
+  }
+
+  allows(instance: Instance): boolean {
+    return weightOf(instance, this.#settings, this.rules) > 0;
+  }
+
+  #mayTryUnhealthy(avoided: Avoided | undefined): boolean {
+    if (this.#settings.waitForInstances) return false;
+    return !avoided || (avoided.busy.length === 0 && avoided.lost.length < LAST_RESORT_ATTEMPTS);
+  }
+}

@@ -1,0 +1,19 @@
+import type { ConsumerRules } from '#governance';
+import type { Member } from '../../endpoint/member.js';
+import type { ClientSettings } from '../../options/client-options.js';
+import type { Route, Selector } from './selector.js';
+import { splitSelector } from './split.js';
+import { tagSelector } from './tags.js';
+import { zoneSelector } from './zone.js';
+
+/**
+ * A client's selectors as one. Each narrows what the one before has left. Tags come first, since
+ * the caller asked for them, and the split before the zone, so that its percentages hold.
+ */
+export function selectorFor({ preferZone, zone }: ClientSettings, rules: ConsumerRules): Selector {
+  const selectors = [tagSelector];
+  if (rules.split) selectors.push(splitSelector(rules.split));
+  if (preferZone) selectors.push(zoneSelector(zone!));
+  return <Selection>(all: readonly Member[], last: (of: readonly Member[]) => Route<Selection>) =>
+    selectors.reduceRight<typeof last>((next, select) => (of) => select(of, next), last)(all);
+}

@@ -1,0 +1,321 @@
+import type { Socket } from 'node:net';
+import { errorText } from '#support';
+import {
+  CallTable,
+  EXTENSIONS_VERSION,
+  Header,
+  Inbox,
+  MessageTimer,
+  MessageType,
+  numberIn,
+  Outbox,
+  Reader,
+  WireError,
+  type Control,
+  type Failure,
+  type HeaderEntries,
+  type MessageHead,
+} from '#wire';
+import { deliverReply, meansDraining } from '../reply.js';
+import type { Attempt, Target } from '../transport.js';
+import { Liveness } from './liveness.js';
+import { writeRequest } from './request.js';
+import { openSocket } from './socket.js';
+
+export interface ConnectionListener {
+  /** It can take a call again. */
+  onFree(): void;
+  /** A reply is overdue, with nothing heard. It counts as silent until its ping is answered. */
+  onDoubt(): void;
+  /** It has stopped answering, or it answers again. */
+  onSilence(silent: boolean): void;
+  /** The server asks for no more calls. */
+  onDrain(): void;
+  /** Comes before its calls are failed, so that their retries do not pick it. */
+  onClose(connection: Connection, lostCalls: boolean): void;
+}
+
+/** How long a closing connection waits for the peer to take its last bytes. */
+const LINGER_MS = 1000;
+
+/** A message of this size takes a quarter of a second on a link of 1 MB/s. */
+const BULK_BYTES = 256 * 1024;
+
+export function isBulk({ call }: Attempt): boolean {
+  return call.bodyEnd - call.bodyStart >= BULK_BYTES;
+}
+
+const reader = new Reader();
+const head: MessageHead = { type: 0, seqId: 0, nameStart: 0, nameEnd: 0, strict: true };
+
+/** One socket to an instance, and the attempts that were written to it. */
+export class Connection {
+  /** `'finishing'` takes no new call, and closes after its last reply. */
+  state: 'connecting' | 'open' | 'finishing' | 'closed' = 'connecting';
+  /** The peer said hello: it takes many calls at once, and control frames. */
+  shared = false;
+  worker = 1;
+  workers = 1;
+  /** Whether a call was sent since the transport last looked. */
+  used = true;
+  /** Whether its last request was a bulk one, or a bulk reply has begun to arrive since. */
+  bulk = false;
+  /** Why it takes no calls. */
+  problem: Error | undefined;
+  readonly attempts = new CallTable<Attempt>();
+  /** Resolves, and never rejects, when `'connecting'` ends either way. */
+  readonly settled: Promise<void>;
+  readonly liveness = new Liveness(() => this.#sendControl('ping'));
+
+  readonly #target: Target;
+  readonly #listener: ConnectionListener;
+  readonly #socket: Socket;
+  readonly #outbox: Outbox;
+  readonly #inbox: Inbox;
+  readonly #messageTimer: MessageTimer;
+  readonly #connectTimer: NodeJS.Timeout;
+  #maxRequestBytes: number;
+  /** When the last oneway call was written, on the clock of `performance.now()`. */
+  #onewayAt = -Infinity;
+  #settle!: () => void;
+
+  constructor(target: Target, listener: ConnectionListener) {
+    const { instance, dialect, speaksExtensions, settings } = target;
+    const { limits, pool } = settings;
+    this.#target = target;
+    this.#listener = listener;
+    this.#maxRequestBytes = limits.maxMessageBytes;
+    this.settled = new Promise((resolve) => (this.#settle = resolve));
+    this.#inbox = new Inbox(limits, dialect);
+    this.#socket = openSocket(
+      instance,
+      settings.tls,
+      () => (speaksExtensions ? this.#greet() : this.#open()),
+      (buffer, length) => this.#read(buffer, length),
+    );
+    this.#outbox = new Outbox(this.#socket, () => listener.onFree());
+    this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
+      this.destroy(new Error(`A reply stayed incomplete for ${limits.messageTimeoutMs} ms.`)),
+    );
+    this.#connectTimer = setTimeout(
+      () => this.destroy(new Error(`No answer within ${pool.connectTimeoutMs} ms.`)),
+      pool.connectTimeoutMs,
+    );
+    const ended = (): void => this.destroy(new Error(`The server closed it.${this.#hint()}`));
+    this.#socket.on('error', (error) => this.destroy(error));
+    this.#socket.on('end', ended).on('close', ended);
+  }
+
+  get canSend(): boolean {
+    return (
+      this.state === 'open' &&
+      !this.#outbox.congested &&
+      (this.shared ? this.liveness.state !== 'silent' : this.attempts.size === 0)
+    );
+  }
+
+  /** Whether it is known to work. */
+  get answers(): boolean {
+    return this.state === 'open' && this.liveness.state !== 'silent';
+  }
+
+  /** Whether a message of this kind would meet none of the other kind here. */
+  suits(bulk: boolean): boolean {
+    if (this.bulk === bulk) return true;
+    return this.attempts.size === 0 && (bulk || !(this.#carriesOneway || this.#inbox.partial));
+  }
+
+  send(attempt: Attempt): void {
+    const failure = writeRequest(this.#outbox, this.#target, attempt, this.#maxRequestBytes);
+    if (failure !== undefined) return attempt.fail(failure);
+    this.used = true;
+    this.bulk = isBulk(attempt);
+    attempt.written = true;
+    if (attempt.call.plan.oneway) attempt.succeed(undefined, (this.#onewayAt = performance.now()));
+    else this.attempts.add(attempt);
+  }
+
+  /** Returns whether it had the attempt. */
+  withdraw(attempt: Attempt, why: Failure, overdue: boolean): boolean {
+    if (this.attempts.get(attempt.seqId) !== attempt) return false;
+    this.attempts.delete(attempt);
+    if (!this.shared) {
+      // Without a cancel frame, the late reply would be taken for the next call's.
+      this.destroy(new Error('Its call was given up.'));
+      return true;
+    }
+    this.#sendControl('cancel', { [Header.code]: why.code }, attempt.seqId);
+    const unheard = this.liveness.heardAt <= attempt.startedAt;
+    if (overdue && unheard && this.liveness.suspect()) this.#listener.onDoubt();
+    this.#closeIfFinished();
+    return true;
+  }
+
+  tick(): void {
+    if (!this.shared) return;
+    // A oneway call has no reply, so only a pong shows that the peer still reads.
+    const expected = this.attempts.size > 0 || this.#carriesOneway;
+    if (this.liveness.tick(expected)) this.#listener.onSilence(true);
+    if (this.liveness.state !== 'silent') return;
+    for (const attempt of this.attempts.list()) {
+      attempt.stalled('The instance stopped answering before the reply came.');
+    }
+    // Closing could discard oneway calls that a paused server has yet to read.
+    const keepUntil = this.#onewayAt + this.#target.settings.timeoutMs;
+    if (this.attempts.size === 0 && performance.now() >= keepUntil) {
+      this.finish('It stopped answering.');
+    }
+  }
+
+  /** Takes no more calls, and closes once those in flight have ended. */
+  finish(why: string): void {
+    if (this.state === 'connecting') return this.destroy(new Error(why));
+    if (this.state !== 'open') return;
+    this.state = 'finishing';
+    this.problem = new Error(why);
+    this.#closeIfFinished();
+  }
+
+  destroy(cause: Error): void {
+    if (this.state === 'closed') return;
+    this.#socket.destroy();
+    this.#close(cause);
+  }
+
+  /** Whether a oneway call may still be on its way. */
+  get #carriesOneway(): boolean {
+    return this.#onewayAt > this.liveness.heardAt;
+  }
+
+  #closeIfFinished(): void {
+    if (this.state !== 'finishing' || this.attempts.size > 0) return;
+    // Oneway calls and the answer to a drain may still be on their way out.
+    this.#outbox.flush();
+    const socket = this.#socket.end();
+    const timer = setTimeout(() => socket.destroy(), LINGER_MS).unref();
+    socket.once('close', () => clearTimeout(timer));
+    this.#close(this.problem!);
+  }
+
+  #close(cause: Error): void {
+    this.state = 'closed';
+    this.problem = cause;
+    clearTimeout(this.#connectTimer);
+    this.#messageTimer.stop();
+    this.#settle();
+    const lost = this.attempts.list();
+    for (const attempt of lost) this.attempts.delete(attempt);
+    this.#listener.onClose(this, lost.length > 0);
+    const failure: Failure =
+      cause instanceof WireError
+        ? { code: cause.code, message: cause.message + this.#hint(), executed: 'maybe', cause }
+        : {
+            code: 'UNAVAILABLE',
+            message: `The connection was lost before the reply came: ${errorText(cause)}`,
+            executed: 'maybe',
+            cause,
+          };
+    for (const attempt of lost) attempt.fail(failure);
+  }
+
+  /** A server that has never answered most likely speaks another dialect. */
+  #hint(): string {
+    const { dialect, speaksExtensions, settings } = this.#target;
+    if (speaksExtensions || this.liveness.heardAt > 0) return '';
+    const tls = settings.tls ? 'TLS' : 'no TLS';
+    return ` Does it speak ${dialect.toString()}, with ${tls}?`;
+  }
+
+  #sendControl(control: Control, entries?: HeaderEntries, seqId?: number): void {
+    this.#target.dialect.sendControl(this.#outbox, control, entries, seqId);
+  }
+
+  #greet(): void {
+    const { limits, name } = this.#target.settings;
+    this.#sendControl('hello', {
+      [Header.version]: String(EXTENSIONS_VERSION),
+      [Header.maxBytes]: String(limits.maxMessageBytes),
+      [Header.service]: name,
+    });
+  }
+
+  #open(): void {
+    if (this.state !== 'connecting') return;
+    this.state = 'open';
+    clearTimeout(this.#connectTimer);
+    this.#settle();
+  }
+
+  #read(buffer: Buffer, length: number): void {
+    if (this.state === 'closed') return;
+    const now = performance.now();
+    const inbox = this.#inbox;
+    let progressed = false;
+    try {
+      inbox.push(buffer, length);
+      while (inbox.next()) {
+        progressed = true;
+        this.#receive(now);
+      }
+    } catch (error) {
+      return this.destroy(error as Error);
+    }
+    if ((this.state as string) === 'closed') return;
+    this.#messageTimer.update(inbox.partial, progressed);
+    if (inbox.expectedBytes >= BULK_BYTES) this.bulk = true;
+    if (this.liveness.heard(now)) this.#listener.onSilence(false);
+    if (this.state === 'open') this.#listener.onFree();
+    else this.#closeIfFinished();
+  }
+
+  #receive(now: number): void {
+    const inbox = this.#inbox;
+    const hasPayload = inbox.open();
+    const { dialect, entries } = inbox.envelope;
+    if (!hasPayload) return this.#control(entries);
+    inbox.readPayload(reader);
+    dialect.protocol.readMessageBegin(reader, head);
+    if (head.type !== MessageType.reply && head.type !== MessageType.exception) {
+      throw new WireError('INVALID_DATA', 'The server sent a request where a reply was due.');
+    }
+    const attempt = this.attempts.get(head.seqId) ?? this.#unnumberedAttempt();
+    // Otherwise it answers a call that was given up, or a oneway call that the server does not know.
+    if (attempt === undefined) return;
+    this.attempts.delete(attempt);
+    const failure = deliverReply(attempt, head.type, reader, dialect.protocol, entries, now);
+    if (failure === undefined) return;
+    if (meansDraining(failure)) this.#listener.onDrain();
+    attempt.fail(failure);
+  }
+
+  /** A server that could not read a request answers with an exception that has sequence id 0. */
+  #unnumberedAttempt(): Attempt | undefined {
+    if (this.shared || head.type !== MessageType.exception || head.seqId !== 0) return undefined;
+    return this.attempts.list()[0];
+  }
+
+  #control(entries: HeaderEntries): void {
+    switch (entries[Header.control]) {
+      case 'hello':
+        return this.#greeted(entries);
+      case 'drain':
+        this.#sendControl('drained');
+        this.#listener.onDrain();
+        return this.finish('The instance is shutting down or out of service.');
+      default:
+      // A pong has done its job by arriving, and a kind from a newer release is ignored.
+    }
+  }
+
+  #greeted(entries: HeaderEntries): void {
+    const objection = this.#target.objectionTo(entries);
+    if (objection !== undefined) return this.destroy(new Error(objection));
+    this.shared = true;
+    this.worker = numberIn(entries, Header.worker) ?? 1;
+    this.workers = numberIn(entries, Header.workers) ?? 1;
+    const accepted = numberIn(entries, Header.maxBytes) ?? Infinity;
+    this.#maxRequestBytes = Math.min(this.#maxRequestBytes, accepted);
+    if (!this.#target.speaksExtensions) this.#greet();
+    this.#open();
+  }
+}

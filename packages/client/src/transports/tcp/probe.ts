@@ -1,0 +1,26 @@
+import type { ProbeResult, Target } from '../transport.js';
+import { Connection } from './connection.js';
+
+const ignore = (): void => {};
+
+/**
+ * Tries an instance without a user's call, on a connection of its own: by connecting, and for one
+ * of ours by its hello, which names the instance.
+ */
+export async function probe(target: Target, signal: AbortSignal): Promise<ProbeResult> {
+  let result: ProbeResult = 'unreachable';
+  const connection = new Connection(target, {
+    onDrain: () => (result = 'draining'),
+    onFree: ignore,
+    onDoubt: ignore,
+    onSilence: ignore,
+    onClose: ignore,
+  });
+  const end = (): void => connection.finish('The probe is over.');
+  signal.addEventListener('abort', end);
+  await connection.settled;
+  signal.removeEventListener('abort', end);
+  if (connection.state === 'open') result = 'serving';
+  end();
+  return result;
+}

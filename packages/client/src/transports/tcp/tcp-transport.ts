@@ -1,0 +1,283 @@
+import { errorText } from '#support';
+import { CallQueue, type Failure } from '#wire';
+import { USUAL_MAX_WAITING } from '../../options/client-options.js';
+import type { Attempt, ProbeResult, StatusListener, Target, Transport } from '../transport.js';
+import { ConnectionPool } from './connection-pool.js';
+import { isBulk, type Connection, type ConnectionListener } from './connection.js';
+import { probe } from './probe.js';
+
+/** Ticks that attempts wait for a first connection before they may look for another instance. */
+const PATIENCE_TICKS = 2;
+
+/** By default, a queue that has been empty within so many ticks is a burst, and may be this long. */
+const BURST_TICKS = 2;
+const MAX_BURST = 65_536;
+
+/**
+ * Gives one instance's attempts to its connections. It keeps a connection borrowed for as long as
+ * calls keep coming, so that the pool costs nothing for each call. Bulk messages and small ones
+ * wait in separate queues, and share a connection only when the pool allows no other.
+ */
+export class TcpTransport implements Transport, ConnectionListener {
+  readonly #target: Target;
+  readonly #onStatus: StatusListener;
+  readonly #pool: ConnectionPool;
+  readonly #small = new CallQueue<Attempt>();
+  readonly #bulk = new CallQueue<Attempt>();
+  #borrowed: Connection[] = [];
+  #borrowing = 0;
+  /** Whether one more shared connection could reach a worker that the others do not. */
+  #missesWorker = false;
+  /** Nothing is written until the sockets have been read, since one may have been closed. */
+  #catchingUp = false;
+  /** Ticks in a row at which attempts waited, and at which they did so with nothing answering. */
+  #queuedTicks = 0;
+  #stalledTicks = 0;
+
+  constructor(target: Target, onStatus: StatusListener) {
+    this.#target = target;
+    this.#onStatus = onStatus;
+    this.#pool = new ConnectionPool(target, this);
+  }
+
+  send(attempt: Attempt): void {
+    const bulk = isBulk(attempt);
+    const queue = bulk ? this.#bulk : this.#small;
+    const connection = queue.size === 0 ? this.#leastBusy(bulk) : undefined;
+    if (connection !== undefined && this.#mayWrite(attempt.startedAt)) {
+      this.#write(connection, attempt);
+    } else {
+      this.#wait(queue, attempt);
+    }
+  }
+
+  withdraw(attempt: Attempt, why: Failure, overdue: boolean): void {
+    if (attempt.written) {
+      for (const connection of this.#pool.live) {
+        if (connection.withdraw(attempt, why, overdue)) return;
+      }
+    } else if (this.#dequeue(attempt) && overdue && !this.#answers()) {
+      this.#onStatus('doubted', 'A call gave up waiting for a new connection.');
+    }
+  }
+
+  probe(signal: AbortSignal): Promise<ProbeResult> {
+    return probe(this.#target, signal);
+  }
+
+  ping(signal: AbortSignal): void {
+    const shared = [...this.#pool.live].filter((connection) => connection.shared);
+    for (const { liveness } of shared) liveness.ping();
+    if (shared.length > 0) return;
+    void this.probe(signal).then((result) => {
+      if (result === 'serving' || signal.aborted) return;
+      this.#onStatus(result, 'It did not answer a ping.');
+    });
+  }
+
+  close(why: string): void {
+    this.#pool.close(why);
+    this.#failWaiting(why);
+  }
+
+  tick(): void {
+    this.#vouchForBulk();
+    for (const connection of this.#pool.live) connection.tick();
+    for (const connection of this.#borrowed) {
+      if (!connection.used && connection.canSend && connection.attempts.size === 0) {
+        this.#giveBack(connection);
+      }
+      connection.used = false;
+    }
+    const queued = this.#waiting > 0;
+    this.#queuedTicks = queued ? this.#queuedTicks + 1 : 0;
+    this.#stalledTicks = queued && !this.#answers() ? this.#stalledTicks + 1 : 0;
+    if (this.#stalledTicks > PATIENCE_TICKS) {
+      this.#stall('unreachable', 'It does not answer a new connection.');
+    }
+    if (this.#pool.live.size === 0 && this.#borrowing === 0) {
+      this.#pool.rest();
+      this.#target.ticker.remove(this);
+    }
+  }
+
+  onFree(): void {
+    if (this.#waiting > 0 && this.#mayWrite(performance.now())) this.#sendWaiting();
+  }
+
+  onDoubt(): void {
+    if (this.#answers()) return;
+    this.#stall('doubted', 'A reply was overdue, and nothing came from it meanwhile.');
+  }
+
+  onSilence(silent: boolean): void {
+    if (!silent) this.#onStatus('heard', 'It answers again.');
+    else if (!this.#answers()) this.#stall('unreachable', 'It has stopped answering.');
+  }
+
+  onDrain(): void {
+    this.#onStatus('draining', 'It asked for no more calls.');
+    for (const connection of [...this.#pool.live]) connection.finish('It is out of service.');
+    this.#failWaiting('The instance is shutting down or out of service.');
+  }
+
+  onClose(connection: Connection, lostCalls: boolean): void {
+    this.#pool.forget(connection);
+    if (!this.#borrowed.includes(connection)) return;
+    this.#giveBack(connection);
+    if (lostCalls && !this.#answers()) this.#onStatus('unreachable', errorText(connection.problem));
+    this.#borrowForWaiting();
+  }
+
+  get #waiting(): number {
+    return this.#small.size + this.#bulk.size;
+  }
+
+  #mayWrite(now: number): boolean {
+    const { ticker } = this.#target;
+    if (!this.#catchingUp && ticker.isBehind(now)) {
+      this.#catchingUp = true;
+      ticker.catchUp(() => {
+        this.#catchingUp = false;
+        this.#sendWaiting();
+      });
+    }
+    return !this.#catchingUp;
+  }
+
+  #write(connection: Connection, attempt: Attempt): void {
+    if (this.#missesWorker && connection.attempts.size > 0 && this.#borrowing === 0) this.#borrow();
+    connection.send(attempt);
+  }
+
+  #sendWaiting(): void {
+    for (const queue of [this.#small, this.#bulk]) {
+      for (let attempt = queue.first; attempt !== undefined; attempt = queue.first) {
+        const connection = this.#leastBusy(queue === this.#bulk);
+        if (connection === undefined) break;
+        queue.delete(attempt);
+        this.#write(connection, attempt);
+      }
+    }
+    if (this.#waiting === 0) this.#queuedTicks = 0;
+    this.#borrowForWaiting();
+  }
+
+  #leastBusy(bulk: boolean): Connection | undefined {
+    let best: Connection | undefined;
+    for (const connection of this.#borrowed) {
+      if (!connection.canSend || !connection.suits(bulk)) continue;
+      if (best === undefined || connection.attempts.size < best.attempts.size) best = connection;
+    }
+    if (best !== undefined || this.#borrowed.length < this.#target.settings.pool.max) return best;
+    return this.#hasLane(bulk) ? undefined : this.#borrowed.find(({ canSend }) => canSend);
+  }
+
+  /** Whether any borrowed connection is known to work. */
+  #answers(): boolean {
+    return this.#borrowed.some(({ answers }) => answers);
+  }
+
+  #hasLane(bulk: boolean): boolean {
+    return this.#borrowed.some((connection) => connection.answers && connection.suits(bulk));
+  }
+
+  /**
+   * A ping waits behind an upload, so a quiet bulk connection may only be on a slow link. Another
+   * connection to the instance is pinged in its place.
+   */
+  #vouchForBulk(): void {
+    const quiet = this.#borrowed.filter(({ bulk, liveness }) => bulk && liveness.state !== 'heard');
+    if (quiet.length === 0) return;
+    const witness = this.#borrowed.find((each) => each.state === 'open' && !quiet.includes(each));
+    if (witness === undefined) {
+      if (this.#borrowing === 0 && this.#room() > 0) this.#borrow();
+      return;
+    }
+    if (witness.liveness.state === 'heard') for (const { liveness } of quiet) liveness.excuse();
+    witness.liveness.ping();
+    witness.used = true;
+  }
+
+  #wait(queue: CallQueue<Attempt>, attempt: Attempt): void {
+    const usual = this.#queuedTicks < BURST_TICKS ? MAX_BURST : USUAL_MAX_WAITING;
+    // Attempts that only wait for the sockets to be read are not short of a connection.
+    const maxWaiting = this.#catchingUp
+      ? MAX_BURST
+      : (this.#target.settings.pool.maxWaiting ?? usual);
+    if (queue.size >= maxWaiting + Math.max(0, this.#room() + this.#borrowing)) {
+      const message = `${queue.size} calls already wait for a connection (pool.maxWaiting).`;
+      return attempt.fail({ code: 'OVERLOADED', message, executed: 'no' });
+    }
+    attempt.delayed = true;
+    queue.add(attempt);
+    this.#borrowForWaiting();
+  }
+
+  #room(): number {
+    return this.#target.settings.pool.max - this.#borrowed.length - this.#borrowing;
+  }
+
+  #borrowForWaiting(): void {
+    if (this.#catchingUp) return;
+    let wanted = this.#waiting;
+    if (this.#target.speaksExtensions || this.#borrowed[0]?.shared === true) {
+      const lacksSmall = this.#small.size > 0 && !this.#hasLane(false);
+      wanted = Number(lacksSmall) + Number(this.#bulk.size > 0 && !this.#hasLane(true));
+    }
+    while (this.#borrowing < wanted && this.#room() > 0) this.#borrow();
+  }
+
+  #borrow(): void {
+    this.#target.ticker.add(this);
+    this.#borrowing++;
+    this.#pool.borrow().then(
+      (connection) => {
+        this.#borrowing--;
+        connection.used = true;
+        this.#setBorrowed([...this.#borrowed, connection]);
+        if (connection.state === 'closed') this.#giveBack(connection);
+        this.onFree();
+      },
+      (cause: unknown) => {
+        this.#borrowing--;
+        if (this.#answers()) return;
+        const why = `No connection could be opened: ${errorText(cause)}`;
+        this.#onStatus('unreachable', why);
+        this.#failWaiting(why, cause);
+      },
+    );
+  }
+
+  #giveBack(connection: Connection): void {
+    this.#setBorrowed(this.#borrowed.filter((other) => other !== connection));
+    this.#pool.giveBack(connection);
+  }
+
+  #setBorrowed(connections: Connection[]): void {
+    this.#borrowed = connections;
+    const workers = connections[0]?.workers ?? 1;
+    const reached = new Set(connections.map(({ worker }) => worker)).size;
+    // Workers get connections in turn, among all clients, so some of ours can land on the same one.
+    const limit = Math.min(this.#target.settings.pool.max, 2 * workers);
+    this.#missesWorker = connections.length > 0 && reached < workers && connections.length < limit;
+  }
+
+  #stall(status: 'doubted' | 'unreachable', why: string): void {
+    this.#onStatus(status, why);
+    for (const attempt of this.#listWaiting()) attempt.stalled(why);
+  }
+
+  #failWaiting(message: string, cause?: unknown): void {
+    const failure: Failure = { code: 'UNAVAILABLE', message, executed: 'no', cause };
+    for (const attempt of this.#listWaiting()) if (this.#dequeue(attempt)) attempt.fail(failure);
+  }
+
+  #listWaiting(): Attempt[] {
+    return [...this.#small.list(), ...this.#bulk.list()];
+  }
+
+  #dequeue(attempt: Attempt): boolean {
+    return this.#small.delete(attempt) || this.#bulk.delete(attempt);
+  }
+}

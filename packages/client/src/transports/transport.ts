@@ -1,0 +1,87 @@
+/** The cut in a call's path. Above it nothing knows bytes, and below it nothing knows policy. */
+import type { Dialect, Failure, HeaderEntries, MethodCodec, QueuePlace } from '#wire';
+import type { Instance } from '#discovery';
+import type { ClientSettings } from '../options/client-options.js';
+import type { Ticker } from './ticker.js';
+
+export interface OutgoingMethod {
+  readonly codec: MethodCodec;
+  readonly oneway: boolean;
+  readonly nullable: boolean;
+  /** The message's name as UTF-8, without and with the service's. */
+  readonly plainName: Uint8Array;
+  readonly multiplexedName: Uint8Array;
+}
+
+/** All that a transport knows of a call. */
+export interface OutgoingCall {
+  readonly plan: OutgoingMethod;
+  /** The encoded arguments lie in `body`, from `bodyStart` to `bodyEnd`. */
+  readonly body: Buffer;
+  readonly bodyStart: number;
+  readonly bodyEnd: number;
+  /** Keeps `body` as it is, past the call's end, until the returned function is called. */
+  holdBody(): () => void;
+}
+
+/**
+ * One try of a call on one instance. A call may have two at once. A transport ends it with one
+ * `succeed` or `fail`, which may come from within `send`, unless it is withdrawn first.
+ */
+export interface Attempt {
+  readonly call: OutgoingCall;
+  readonly seqId: number;
+  /** On the clock of `performance.now()`, as are all times here. */
+  readonly startedAt: number;
+  /** The transport sets this once the request may reach the server. */
+  written: boolean;
+  /** The transport sets this when it makes the attempt wait, so that less time is left to it. */
+  delayed: boolean;
+  /** The links of a transport's `CallQueue` and `CallTable`. */
+  place: QueuePlace<Attempt> | undefined;
+  nextInBucket: Attempt | undefined;
+  /** The deadline, key and metadata as of now, for `dialect.begin`. Throws `TOO_LARGE`. */
+  meta(dialect: Dialect): Uint8Array;
+  /** `value` is the result, or a `Thrown` with a declared exception. */
+  succeed(value: unknown, now: number): void;
+  fail(failure: Failure): void;
+  /** The instance is not answering. The call may withdraw the attempt and go elsewhere. */
+  stalled(why: string): void;
+}
+
+/** Where a transport goes, and how it speaks. */
+export interface Target {
+  readonly instance: Instance;
+  readonly dialect: Dialect;
+  readonly multiplexed: boolean;
+  /** The instance is known to be ours, so a connection begins with our hello. */
+  readonly speaksExtensions: boolean;
+  readonly settings: ClientSettings;
+  readonly ticker: Ticker;
+  /** Given a server's hello: why no call may be sent to that process, if none may. */
+  objectionTo(hello: HeaderEntries): string | undefined;
+}
+
+/**
+ * What a transport has seen of its instance. `'doubted'` may be silence or only a slow handler,
+ * and `'heard'` ends a silence.
+ */
+export type TransportStatus = 'doubted' | 'unreachable' | 'heard' | 'draining';
+
+/** A transport calls this before it fails the attempts concerned, so that retries go elsewhere. */
+export type StatusListener = (status: TransportStatus, why: string) => void;
+
+export type ProbeResult = 'serving' | 'draining' | 'unreachable';
+
+/** How one instance is reached. */
+export interface Transport {
+  send(attempt: Attempt): void;
+  /** Lets go of an attempt without ending it. `overdue` says that its reply should have come. */
+  withdraw(attempt: Attempt, why: Failure, overdue: boolean): void;
+  /** Tries the instance without a user's call. It never rejects. */
+  probe(signal: AbortSignal): Promise<ProbeResult>;
+  /** Checks that the instance still answers. If it does not, the status listener is told. */
+  ping(signal: AbortSignal): void;
+  /** Fails the attempts that wait, and lets those in flight end. Nothing is sent afterwards. */
+  close(why: string): void;
+}
