@@ -7,10 +7,11 @@ import {
   NodeTracerProvider,
   SimpleSpanProcessor,
 } from '@opentelemetry/sdk-trace-node';
+import { withOptions } from 'thriftkeeper/client';
 import { clientTelemetry, serverTelemetry } from 'thriftkeeper/telemetry';
 import { Refused } from '../../gen-nodejs/lab.js';
 import { defer, freePort, until } from '../kit/index.js';
-import { failureOf, labPair } from '../kit/lab.js';
+import { failureOf, labClient, labPair, serveLab } from '../kit/lab.js';
 
 const observed = (handlers, options) =>
   labPair(
@@ -52,7 +53,56 @@ describe('OpenTelemetry', () => {
     assert.deepEqual(spans[0].attributes, {
       'rpc.system.name': 'thrift',
       'rpc.method': 'Lab/echo',
+      'server.address': '127.0.0.1',
+      'server.port': first.server.port,
     });
+    const { 'server.address': host, 'server.port': port } = spans[1].attributes;
+    assert.equal(`${host}:${port}`, first.server.address);
+  });
+
+  it('marks a result that cannot be encoded as a failure', async () => {
+    const finished = startTracing();
+    const { client } = await observed({ echo: () => 5 });
+    await failureOf(client.echo('x'));
+    for (const { status, attributes, events } of await finished(2)) {
+      assert.deepEqual(
+        [status.code, attributes['error.type']],
+        [SpanStatusCode.ERROR, 'INVALID_DATA'],
+      );
+      assert.match(events[0].attributes['exception.message'], /echo\.result: expected a string/);
+    }
+  });
+
+  it('gives the span and the log one trace id, whatever the caller sends', async () => {
+    const finished = startTracing();
+    const echo = () => Promise.reject(new RangeError('too far'));
+    const server = await serveLab({ handlers: { echo }, interceptors: [serverTelemetry()] });
+    for (const [index, transport] of ['framed', 'header'].entries()) {
+      await failureOf((await labClient({ addresses: [server.address], transport })).echo('x'));
+      const span = (await finished(index + 1))[index];
+      assert.ok(server.logger.find(new RegExp(`id ${span.spanContext().traceId}`)));
+      const [{ name, attributes }] = span.events;
+      assert.deepEqual([name, attributes['exception.type']], ['exception', 'RangeError']);
+      assert.match(attributes['exception.stacktrace'], /too far\n +at /);
+    }
+  });
+
+  it('takes a trace id only from a valid traceparent', async () => {
+    const { client } = await labPair({ handlers: { echo: (_, { traceId }) => traceId } });
+    const [id, span, zeros] = ['a'.repeat(32), 'b'.repeat(16), '0'.repeat(32)];
+    for (const [traceparent, valid] of [
+      [`00-${id}-${span}-01`, true],
+      [`01-${id}-${span}-01-later`, true],
+      [`00-${id}-${span}-01-later`, false],
+      [`ff-${id}-${span}-01`, false],
+      [`00-${zeros}-${span}-01`, false],
+      [`00-${id}-${zeros.slice(16)}-01`, false],
+      [`00-${id}`, false],
+    ]) {
+      const got = await withOptions(client, { metadata: { traceparent } }).echo('');
+      assert.match(got, /^[0-9a-f]{32}$/);
+      assert.equal(traceparent.includes(got), valid, traceparent);
+    }
   });
 
   it('gives calls that share a connection a trace each, and marks failures', async () => {
