@@ -1,106 +1,151 @@
 import assert from 'node:assert/strict';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Scheduler } from '../dist/admission/scheduler.js';
+import { recordingLogger } from '../../../test/kit/recording-logger.js';
+import { ShedLog } from '../dist/admission/shed-log.js';
+import { StuckHandlers } from '../dist/admission/stuck-handlers.js';
+import { SimulatedClock, Simulation } from './simulation.js';
 
 describe('a scheduler', () => {
-  let now, events, scheduler;
+  let sim, started, ends;
   const create = (maxConcurrency, maxQueue) => {
-    [now, events] = [0, []];
-    scheduler = new Scheduler(maxConcurrency, maxQueue, () => now);
+    [sim, started, ends] = [new Simulation({ maxConcurrency, maxQueue }), '', []];
   };
+  const settle = () => sim.run(sim.clock.time + 1);
 
-  function submit(name, { blocksMs, ...more } = {}) {
-    const call = {
-      receivedAt: now,
-      deadline: Infinity,
-      run() {
-        events.push(name);
-        if (blocksMs === undefined) return;
-        now += blocksMs;
-        scheduler.release();
-      },
-      fail: ({ code, executed }) => events.push(`${name}: ${code}, executed ${executed}`),
-      ...more,
-    };
-    scheduler.submit(call);
+  function submit(name, more) {
+    const handler = (end) => ((started += name), ends.push(end));
+    const call = sim.send(sim.clock.time, { handler, timeoutMs: Infinity, ...more });
+    settle();
     return call;
   }
 
-  async function release() {
-    scheduler.release();
-    await nextTurn();
+  function release() {
+    ends.shift()();
+    settle();
   }
 
-  it('runs maxConcurrency calls at once, and is full when maxQueue more wait', async () => {
+  it('runs maxConcurrency calls at once, and is full when maxQueue more wait', () => {
     create(2, 2);
-    const fullAfter = [...'abcd'].map((name) => (submit(name), scheduler.full));
-    await nextTurn();
-    assert.deepEqual([events.join(''), fullAfter], ['ab', [false, false, false, true]]);
-    await release();
-    assert.deepEqual([events.join(''), scheduler.full], ['abc', false]);
+    const calls = [...'abcde'].map((name) => submit(name));
+    assert.deepEqual([started, calls[4].outcome], ['ab', 'OVERLOADED']);
+    release();
+    assert.deepEqual([started, submit('f').outcome], ['abc', undefined]);
   });
 
-  it('lets no new call pass those that wait', async () => {
+  it('lets no new call pass those that wait', () => {
     create(1, 5);
     for (const name of 'ab') submit(name);
-    scheduler.release();
+    ends.shift()();
     submit('c');
-    await nextTurn();
-    await release();
-    assert.equal(events.join(''), 'abc');
+    release();
+    assert.equal(started, 'abc');
   });
 
-  it('runs no call that expired or was withdrawn while it waited', async () => {
+  it('runs no call that expired or was withdrawn while it waited', () => {
     create(1, 5);
-    const running = submit('a');
-    submit('late', { deadline: 5 });
-    const withdrawn = submit('withdrawn');
-    submit('b', { deadline: 6 });
-    assert.deepEqual([scheduler.withdraw(withdrawn), scheduler.withdraw(running)], [true, false]);
-    now = 5;
-    await release();
-    const expired = (name) => `${name}: DEADLINE_EXCEEDED, executed no`;
-    assert.deepEqual([events, scheduler.load], [['a', expired('late'), 'b'], 1]);
-  });
-
-  it("keeps a stalled call's place in line, and gives its slot to others meanwhile", async () => {
-    create(1, 5);
-    const connection = {};
     submit('a');
-    const stalled = submit('c', { responder: connection, stalled: true });
-    submit('b');
-    submit('d', { responder: connection });
-    await release();
-    assert.deepEqual([events.join(''), scheduler.load, scheduler.unfinished], ['ab', 2, 3]);
-    stalled.stalled = false;
-    scheduler.resume(connection);
-    await release();
-    await release();
-    assert.equal(events.join(''), 'abcd');
+    const late = submit('x', { timeoutMs: 5 });
+    sim.scheduler.withdraw(submit('y'), false);
+    submit('b', { timeoutMs: 100 });
+    sim.run(10);
+    release();
+    assert.deepEqual([started, late.outcome, sim.scheduler.load], ['ab', 'DEADLINE_EXCEEDED', 1]);
   });
 
-  it('gives the thread back after 10 ms of handlers that block it', async () => {
+  it("keeps a stalled call's place in line, and gives its slot to others meanwhile", () => {
+    create(1, 5);
+    const responder = {};
+    submit('a');
+    const stalled = submit('c', { responder, stalled: true });
+    submit('b');
+    submit('d', { responder });
+    release();
+    assert.deepEqual([started, sim.scheduler.load, sim.scheduler.unfinished], ['ab', 2, 3]);
+    stalled.stalled = false;
+    sim.scheduler.resume(responder);
+    release();
+    release();
+    assert.equal(started, 'abcd');
+  });
+
+  it('gives the thread back after 10 ms of handlers, also when each came on its own socket', () => {
     create(100, 100);
-    for (const name of 'abcdefg') submit(name, { blocksMs: 4, receivedAt: 0 });
-    const turns = [events.splice(0).join('')];
-    for (let turn = 0; turn < 2; turn++)
-      turns.push(await nextTurn().then(() => events.splice(0).join('')));
-    assert.deepEqual(turns, ['abc', 'def', 'g']);
+    sim.burst(0, 7, { handler: sim.busy(4) });
+    const turns = [];
+    const note = () => {
+      turns.push(sim.calls.filter(({ outcome }) => outcome).length);
+      if (turns.length < 3) sim.clock.nextTurn(note);
+    };
+    sim.clock.nextTurn(note);
+    sim.run(100);
+    assert.deepEqual(turns, [3, 6, 7]);
   });
 
   it('counts calls that wait for a quota, and is idle only when no call is left', async () => {
     create(1, 2);
     for (const name of 'ab') submit(name);
-    scheduler.held++;
-    assert.equal(scheduler.full, true);
-    const idle = scheduler.idle();
+    sim.scheduler.held++;
+    assert.equal(submit('c').outcome, 'OVERLOADED');
+    const idle = sim.scheduler.idle();
     const state = () => Promise.race([idle, 'busy']);
     for (let running = 2; running > 0; running--) {
-      await release();
+      release();
       assert.equal(await state(), 'busy');
     }
-    scheduler.unhold();
-    await nextTurn();
+    sim.scheduler.unhold();
+    settle();
     assert.equal(await state(), undefined);
   });
+});
+
+describe('the log of shed calls', () => {
+  it('says how many and why, in one line every 10 s', () => {
+    const [logger, clock] = [recordingLogger(), new SimulatedClock()];
+    const log = new ShedLog(logger, clock);
+    for (let i = 0; i < 3; i++) log.count('Lab.work', false, 'Too slow.');
+    log.count('Lab.note', true, 'Full.');
+    clock.runUntil(1000);
+    log.count('Lab.work', false, 'Too slow.');
+    clock.runUntil(10_000);
+    assert.deepEqual(logger.messages('warn'), [
+      'Shed 4 calls, 1 of them oneway and so lost. 3 of Lab.work: Too slow. 1 of Lab.note: Full.',
+    ]);
+    clock.runUntil(60_000);
+    assert.deepEqual(logger.messages('warn').slice(1), ['Shed 1 call. 1 of Lab.work: Too slow.']);
+  });
+});
+
+describe('handlers that do not settle', () => {
+  function hold(limits, count, options) {
+    const [sim, logger, changes, ends] = [new Simulation(limits), recordingLogger(), [], []];
+    new StuckHandlers(sim.scheduler, logger, sim.clock, (healthy) => changes.push(healthy));
+    sim.burst(0, count, { handler: (end) => ends.push(end), method: 'Lab.echo', ...options });
+    return { sim, logger, changes, ends };
+  }
+
+  it('take the server out of service within 15 s of the last caller, until they settle', () => {
+    const { sim, logger, changes, ends } = hold({}, 1024, { timeoutMs: 20_000 });
+    sim.run(29_000);
+    assert.deepEqual(changes, []);
+    sim.run(35_000);
+    assert.deepEqual([changes, sim.scheduler.load], [[false], 1024]);
+    assert.match(logger.messages('error')[0], /Leaving service.*1024 of Lab\.echo/);
+    ends.pop()();
+    sim.run(40_000);
+    assert.deepEqual(changes, [false]);
+    for (const end of ends) end();
+    sim.run(42_000);
+    assert.deepEqual(changes, [false, true]);
+  });
+
+  for (const [when, ...setUp] of [
+    ['slots are left', {}, 900, {}],
+    ['their callers still wait', {}, 1024, { timeoutMs: Infinity }],
+    ['they are oneway jobs', { maxConcurrency: 1 }, 1, { timeoutMs: Infinity, oneway: true }],
+  ]) {
+    it(`leave it in service while ${when}`, () => {
+      const { sim, changes } = hold(...setUp);
+      sim.run(60_000);
+      assert.deepEqual(changes, []);
+    });
+  }
 });

@@ -1,39 +1,80 @@
 import { CallQueue, type Failure } from '#wire';
 import type { Candidate, Origin } from './candidate.js';
+import type { Clock } from './clock.js';
+import { FairQueue } from './fair-queue.js';
+import type { Flow } from './flow.js';
+
+/** With neither given, the scheduler adapts. With either, it is a thread pool with one line. */
+export interface SchedulerLimits {
+  readonly maxConcurrency?: number;
+  readonly maxQueue?: number;
+}
+
+const DEFAULT_CONCURRENCY = 1024;
+const DEFAULT_QUEUE = 1024;
+/** Deadlines and memory bound an adaptive queue first. This bounds oneway calls. */
+const ADAPTIVE_QUEUE = 16_384;
+/** Slots past the default, for flows that hold few, so that a batch cannot shut everybody out. */
+const RESERVED_SLOTS = 256;
+const FEW_SLOTS = 64;
 
 /**
  * After handlers have held the thread this long, the rest queue. Sockets are then still read, so
- * replies leave, pings are answered, and an overload of CPU is refused like any other.
+ * replies leave, pings are answered, and an overload of CPU is seen like any other.
  */
 const SLICE_MS = 10;
+/** A busy scheduler asks this often to be told of the loop's next turn, and not for each call. */
+const WATCH_TURN_MS = 4;
+/** How often calls that cannot start are checked for their time. */
+const SWEEP_MS = 20;
+/** What a start costs its flow: at least this, and this if slots rather than the thread are scarce. */
+const MIN_COST_MS = 0.01;
+const SLOT_COST_MS = 1;
 
-const EXPIRED: Failure = {
+export const EXPIRED: Failure = {
   code: 'DEADLINE_EXCEEDED',
   message: 'Its time ran out while it waited in the queue.',
   executed: 'no',
 };
 
-/** Like a thread pool: so many calls run, so many more wait their turn. */
+const TOO_SLOW: Failure = {
+  code: 'OVERLOADED',
+  message: 'The server has more calls than it can answer in time.',
+  executed: 'no',
+};
+
+/** Decides when each admitted call starts, and which to shed. */
 export class Scheduler {
-  readonly overloaded: Failure;
+  readonly adaptive: boolean;
+  readonly maxConcurrency: number;
+  /** The calls whose handlers have returned a promise that has not settled. */
+  readonly pending = new CallQueue<Candidate>();
   /** Admitted calls that wait for something else, such as a quota. */
   held = 0;
-  #running = 0;
-  #pumpIsDue = false;
-  #onIdle: (() => void) | undefined;
-  readonly #queue = new CallQueue<Candidate>();
+  readonly #capacity: number;
+  readonly #full: Failure;
+  readonly #clock: Clock;
+  readonly #queue: FairQueue;
   /** Calls whose turn came while their caller was behind with reading. They take nobody's place. */
   readonly #stalled = new Map<Origin, Set<Candidate>>();
-  readonly #maxConcurrency: number;
-  readonly #capacity: number;
-  readonly #clock: () => number;
+  #running = 0;
+  #arrivals = 0;
+  #pumpIsDue = false;
+  #sweepIsDue = false;
+  #sliceBegan = -Infinity;
+  /** A moving average of the time between two reads of a socket, while calls wait. */
+  #turnMs = 0;
+  #onIdle: (() => void) | undefined;
 
-  constructor(maxConcurrency: number, maxQueue: number, clock = () => performance.now()) {
-    this.#maxConcurrency = maxConcurrency;
-    this.#capacity = maxConcurrency + maxQueue;
+  constructor({ maxConcurrency, maxQueue }: SchedulerLimits, clock: Clock) {
+    this.adaptive = maxConcurrency === undefined && maxQueue === undefined;
+    this.maxConcurrency = maxConcurrency ?? DEFAULT_CONCURRENCY;
+    const queue = maxQueue ?? (this.adaptive ? ADAPTIVE_QUEUE : DEFAULT_QUEUE);
+    this.#capacity = this.maxConcurrency + queue;
+    const message = `The server is full: ${this.maxConcurrency} calls run and ${queue} wait.`;
+    this.#full = { code: 'OVERLOADED', message, executed: 'no' };
     this.#clock = clock;
-    const message = `The server is full: ${maxConcurrency} calls run and ${maxQueue} wait.`;
-    this.overloaded = { code: 'OVERLOADED', message, executed: 'no' };
+    this.#queue = new FairQueue(this.adaptive);
   }
 
   get load(): number {
@@ -45,26 +86,44 @@ export class Scheduler {
     return [...this.#stalled.values()].reduce((sum, { size }) => sum + size, this.load);
   }
 
-  get full(): boolean {
-    return this.load >= this.#capacity;
+  /** Why a new call gets no place. It is asked before the call costs a quota or its decoding. */
+  refusal(call: Candidate): Failure | undefined {
+    const queue = this.#queue;
+    const full = this.load >= this.#capacity;
+    if (queue.size === 0) return full ? this.#full : undefined;
+    const flow = queue.flowOf(call);
+    const now = this.#clock.now();
+    if (flow.refuses(call, this.#turnMs, now)) {
+      this.#shed(flow, call, now);
+      return TOO_SLOW;
+    }
+    if (!full) return undefined;
+    const longest = queue.longest()!.calls;
+    if (longest.size <= flow.calls.size + 1) return this.#full;
+    this.#drop(longest.first!, this.#full);
+    return undefined;
   }
 
   submit(call: Candidate): void {
-    if (this.#queue.size === 0 && this.#running < this.#maxConcurrency) {
-      const now = this.#clock();
-      if (now - call.receivedAt < SLICE_MS) return this.#start(call, now);
+    const now = this.#clock.now();
+    const { method } = call;
+    const room = this.#running < this.maxConcurrency && method.running < method.limit;
+    if (room && this.#queue.size === 0 && this.#threadIsFree(now)) {
+      return now < call.deadline ? this.#start(call, now) : call.fail(EXPIRED);
     }
-    this.#queue.add(call);
+    call.ticket = { flow: this.#queue.flowOf(call), order: this.#arrivals++, since: now, depth: 0 };
+    this.#queue.add(call, now);
     this.#pumpSoon();
   }
 
-  /** Returns whether the call was still waiting, and so will never run. */
-  withdraw(call: Candidate): boolean {
+  /** Takes out a waiting call whose caller has given up. */
+  withdraw(call: Candidate, timedOut: boolean): void {
     const stalled = this.#stalled.get(call.responder);
-    const waited = this.#queue.delete(call) || stalled?.delete(call) === true;
-    if (stalled?.size === 0) this.#stalled.delete(call.responder);
-    if (waited) this.#pumpSoon();
-    return waited;
+    if (stalled?.delete(call) && stalled.size === 0) this.#stalled.delete(call.responder);
+    if (this.#queue.delete(call) && timedOut) {
+      this.#shed(call.ticket!.flow, call, this.#clock.now());
+    }
+    this.#pumpSoon();
   }
 
   /** The caller at `origin` has caught up with reading. */
@@ -72,16 +131,26 @@ export class Scheduler {
     const stalled = this.#stalled.get(origin);
     if (stalled === undefined) return;
     this.#stalled.delete(origin);
+    const queue = this.#queue;
+    const now = this.#clock.now();
+    for (const call of stalled) call.ticket!.since = now;
     // They came first, and a caller that pipelines counts on its calls starting in order.
-    const later = this.#queue.list();
-    for (const call of later) this.#queue.delete(call);
-    for (const call of [...stalled, ...later]) this.#queue.add(call);
+    const flows = new Set([...stalled].map((call) => call.ticket!.flow));
+    const later = [...flows].flatMap((flow) => flow.calls.list());
+    for (const call of later) queue.delete(call);
+    for (const call of [...stalled, ...later]) queue.add(call, now);
     this.#pumpSoon();
   }
 
   /** A handler has ended. */
-  release(): void {
+  release(call: Candidate): void {
     this.#running--;
+    if (this.pending.delete(call)) {
+      const { flow, since, depth } = call.ticket!;
+      const now = this.#clock.now();
+      flow.ended(call, now - since, now);
+      call.method.end(since, depth, now, this.adaptive ? flow : undefined);
+    }
     if (this.#queue.size > 0 || this.#onIdle !== undefined) this.#pumpSoon();
   }
 
@@ -99,10 +168,47 @@ export class Scheduler {
     if (this.#onIdle !== undefined) this.#pumpSoon();
   }
 
+  /** Whether this turn of the event loop has time left, however many sockets it has read. */
+  #threadIsFree(now: number): boolean {
+    const usedMs = now - this.#sliceBegan;
+    if (usedMs < WATCH_TURN_MS) return true;
+    if (this.#pumpIsDue) return usedMs < SLICE_MS;
+    this.#sliceBegan = now;
+    this.#pumpSoon();
+    return true;
+  }
+
+  /** A handler that ends at once costs no ticket, no look-up and no second read of the clock. */
   #start(call: Candidate, now: number): void {
-    if (now >= call.deadline) return call.fail(EXPIRED);
     this.#running++;
     call.run();
+    if (call.state !== 'running') return;
+    const flow = call.ticket?.flow ?? this.#queue.flowOf(call);
+    call.ticket = { flow, order: 0, since: now, depth: call.method.begin(now) };
+    flow.running++;
+    this.pending.add(call);
+  }
+
+  readonly #mayStart = (flow: Flow): boolean => {
+    const { method } = flow.calls.first!;
+    const reserve = this.adaptive && flow.running < FEW_SLOTS ? RESERVED_SLOTS : 0;
+    return method.running < method.limit && this.#running < this.maxConcurrency + reserve;
+  };
+
+  #shed(flow: Flow, call: Candidate, now: number): void {
+    for (const hopeless of flow.shed(call, this.#turnMs, now)) this.#drop(hopeless, TOO_SLOW);
+  }
+
+  #drop(call: Candidate, failure: Failure): void {
+    if (this.#queue.delete(call)) call.fail(failure);
+  }
+
+  #dropIfLate(call: Candidate, now: number): boolean {
+    const { flow } = call.ticket!;
+    if (!flow.tooLate(call, this.#turnMs, now)) return false;
+    this.#drop(call, now >= call.deadline ? EXPIRED : TOO_SLOW);
+    this.#shed(flow, call, now);
+    return true;
   }
 
   #stall(call: Candidate): void {
@@ -111,23 +217,58 @@ export class Scheduler {
   }
 
   #pumpSoon(): void {
-    if (this.#pumpIsDue || this.#running >= this.#maxConcurrency) return;
+    if (this.#pumpIsDue) return;
     this.#pumpIsDue = true;
-    setImmediate(() => this.#pump());
+    this.#clock.nextTurn(this.#pump);
   }
 
-  #pump(): void {
-    const began = this.#clock();
+  readonly #pump = (): void => {
+    const queue = this.#queue;
+    const began = this.#clock.now();
+    for (const { calls } of queue.active) {
+      while (calls.first !== undefined && this.#dropIfLate(calls.first, began));
+      calls.first?.method.widenIfStuck(calls.first.deadline - began, began);
+    }
     let now = began;
-    for (let call = this.#queue.first; call !== undefined; call = this.#queue.first) {
-      if (this.#running >= this.#maxConcurrency || now - began >= SLICE_MS) break;
-      this.#queue.delete(call);
-      if (call.stalled) this.#stall(call);
-      else this.#start(call, now);
-      now = this.#clock();
+    let call: Candidate | undefined;
+    while ((call = queue.next(this.#mayStart, now)) !== undefined && now - began < SLICE_MS) {
+      if (!this.#dropIfLate(call, now)) now = this.#takeTurn(call, now);
     }
     this.#pumpIsDue = false;
-    if (this.#queue.size > 0) this.#pumpSoon();
+    if (now > began) this.#clock.nextTurn(() => this.#turnEnded(began));
+    if (call !== undefined) this.#pumpSoon();
+    else if (queue.size > 0) this.#sweepLater();
     else if (this.load === 0 && this.#stalled.size === 0) this.#onIdle?.();
+  };
+
+  /** Returns the time afterwards. */
+  #takeTurn(call: Candidate, now: number): number {
+    const { method } = call;
+    const { flow } = call.ticket!;
+    this.#queue.delete(call);
+    if (call.stalled) {
+      this.#stall(call);
+      return now;
+    }
+    flow.started(call, now);
+    this.#start(call, now);
+    const tookMs = this.#clock.now() - now;
+    if (call.state === 'ended') method.took(tookMs);
+    const costMs = method.limit === Infinity ? Math.max(tookMs, MIN_COST_MS) : SLOT_COST_MS;
+    this.#queue.charge(flow, costMs);
+    return now + tookMs;
+  }
+
+  #turnEnded(began: number): void {
+    this.#turnMs += (this.#clock.now() - began - this.#turnMs) / 8;
+  }
+
+  #sweepLater(): void {
+    if (this.#sweepIsDue) return;
+    this.#sweepIsDue = true;
+    this.#clock.after(SWEEP_MS, () => {
+      this.#sweepIsDue = false;
+      this.#pumpSoon();
+    });
   }
 }

@@ -1,4 +1,5 @@
 import type { TlsOptions } from 'node:tls';
+import { getHeapStatistics } from 'node:v8';
 import { z } from 'zod';
 import type { Interceptor, Logger, ServerCall } from '#interface';
 import {
@@ -18,6 +19,12 @@ import { isImplementation, type Implementation } from './implement.js';
 export interface ServerLimits extends MessageLimits {
   /** Open connections of one process. Default 16,384, which takes about 100 MB when idle. */
   readonly maxConnections?: number;
+  /**
+   * What the requests and unsent replies of one process may hold together, in bytes. One request
+   * may take three quarters of it. Default: a third of the heap's limit, which leaves room for the
+   * application and for garbage, and at most 1 GiB.
+   */
+  readonly maxMemoryBytes?: number;
 }
 
 export interface ServerOptions {
@@ -36,9 +43,16 @@ export interface ServerOptions {
   /** Only clients of this group see the server. Default `'default'`. */
   readonly group?: string;
   readonly zone?: string;
-  /** Handlers that run at once in one process. Default 1,024: most of them wait for I/O. */
+  /**
+   * Handlers that run at once in one process. Default 1,024, since most of them wait for I/O, and
+   * fewer for a method that is seen to slow down under more. With this or `maxQueue` given, nothing
+   * is learned, and calls start strictly in the order of their arrival.
+   */
   readonly maxConcurrency?: number;
-  /** Calls that wait beyond those. Default 1,024. More are refused with `OVERLOADED`. */
+  /**
+   * Calls that wait beyond those. More are refused with `OVERLOADED`. Default: as many as can meet
+   * their deadlines, up to 16,384; or 1,024 if `maxConcurrency` is given.
+   */
   readonly maxQueue?: number;
   /** The time for a whole drain, in ms. Default 10,000, well within Kubernetes' 30 s. */
   readonly drainTimeoutMs?: number;
@@ -77,7 +91,7 @@ export const SERVER_SETTINGS = [
   'reflection',
 ] as const;
 
-type Optional = 'settings' | 'registry' | 'host' | 'zone' | 'tls';
+type Optional = 'maxConcurrency' | 'maxQueue' | 'settings' | 'registry' | 'host' | 'zone' | 'tls';
 
 /** The options but for `services`, checked and with their defaults. */
 export interface ServerSettings
@@ -124,13 +138,17 @@ export const settingRules = {
   app: optionRules.name.default(defaultApp),
   group: optionRules.name.default('default'),
   zone: optionRules.name.optional(),
-  maxConcurrency: z.int().min(1).default(1024),
-  maxQueue: z.int().min(0).default(1024),
+  maxConcurrency: z.int().min(1).optional(),
+  maxQueue: z.int().min(0).optional(),
   drainTimeoutMs: z.number().min(0).max(MAX_TIMER_MS).default(10_000),
   drainGraceMs: z.number().min(0).max(MAX_TIMER_MS).default(2000),
   limits: strictOptions({
     ...messageLimitRules,
     maxConnections: z.int().min(1).default(16_384),
+    maxMemoryBytes: z
+      .int()
+      .min(2 ** 20)
+      .default(() => Math.floor(Math.min(getHeapStatistics().heap_size_limit / 3, 2 ** 30))),
   }).prefault({}),
   reflection: z.boolean().default(true),
   tls: z

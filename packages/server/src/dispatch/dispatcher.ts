@@ -1,8 +1,11 @@
 import type { Invoke } from '#interface';
 import { errorText, formatHostPort } from '#support';
-import { isSampled, WireError, type Failure, type Reader } from '#wire';
+import { CELL_BYTES, isSampled, MAX_CELLS, WireError, type Failure, type Reader } from '#wire';
 import type { Reporter } from '#monitoring';
-import { Scheduler } from '../admission/scheduler.js';
+import { systemClock } from '../admission/clock.js';
+import { MemoryBudget, SMALL_BYTES } from '../admission/memory-budget.js';
+import { EXPIRED, Scheduler } from '../admission/scheduler.js';
+import { ShedLog } from '../admission/shed-log.js';
 import type { ServerSettings } from '../config/options.js';
 import type { IncomingCall } from './incoming-call.js';
 import { interceptorChain, Routes, type RoutedCall } from './routes.js';
@@ -10,6 +13,18 @@ import { interceptorChain, Routes, type RoutedCall } from './routes.js';
 export const SHUTTING_DOWN: Failure = {
   code: 'UNAVAILABLE',
   message: 'The server is shutting down.',
+  executed: 'no',
+};
+
+const GIVEN_UP: Failure = {
+  code: 'CANCELLED',
+  message: 'The caller gave up while it waited.',
+  executed: 'no',
+};
+
+const NO_MEMORY: Failure = {
+  code: 'OVERLOADED',
+  message: "Other calls fill the server's memory (limits.maxMemoryBytes).",
   executed: 'no',
 };
 
@@ -21,13 +36,17 @@ export class Dispatcher {
   readonly settings: ServerSettings;
   readonly routes = new Routes();
   readonly scheduler: Scheduler;
+  readonly memory: MemoryBudget;
+  readonly shedLog: ShedLog;
   readonly intercept: Invoke<RoutedCall> | undefined;
   reporter: Reporter | undefined;
   refusing = false;
 
   constructor(settings: ServerSettings) {
     this.settings = settings;
-    this.scheduler = new Scheduler(settings.maxConcurrency, settings.maxQueue);
+    this.scheduler = new Scheduler(settings, systemClock);
+    this.memory = new MemoryBudget(settings.limits.maxMemoryBytes);
+    this.shedLog = new ShedLog(settings.logger, systemClock);
     this.intercept = interceptorChain(settings.interceptors);
   }
 
@@ -41,7 +60,7 @@ export class Dispatcher {
       if (this.#decode(call, reader)) call.run();
       return;
     }
-    const refusal = gate.refusal(call) ?? (scheduler.full ? scheduler.overloaded : undefined);
+    const refusal = gate.refusal(call) ?? this.#lackOfMemory(reader) ?? scheduler.refusal(call);
     if (refusal !== undefined) return call.fail(refusal);
     const { quota } = gate;
     const granted = quota === undefined || quota.take(call.receivedAt);
@@ -63,26 +82,55 @@ export class Dispatcher {
     if (call.state === 'ended') return;
     call.abandon(code);
     if (call.state === 'running') return;
-    this.scheduler.withdraw(call);
-    call.fail({ code, message: 'The caller gave up while it waited.', executed: 'no' });
+    const timedOut = code === 'DEADLINE_EXCEEDED';
+    this.scheduler.withdraw(call, timedOut);
+    call.fail(timedOut ? EXPIRED : GIVEN_UP);
   }
 
   ended(call: IncomingCall, ran: boolean, failure: Failure | undefined): void {
+    this.memory.add(-call.heldBytes);
     if (call.route?.gate === undefined) return;
-    if (ran) this.scheduler.release();
+    if (ran) this.scheduler.release(call);
+    else if (failure === EXPIRED || failure?.code === 'OVERLOADED') {
+      this.shedLog.count(call.method.name, call.oneway, failure.message);
+    }
     if (this.reporter?.active) this.#report(this.reporter, call, failure);
   }
 
+  #lackOfMemory(reader: Reader): Failure | undefined {
+    const bytes = reader.end - reader.pos;
+    if (bytes <= this.memory.room(bytes > SMALL_BYTES ? 'large' : 'small')) return undefined;
+    return bytes > this.memory.largest ? this.#tooLarge() : NO_MEMORY;
+  }
+
+  /** The values may take what the memory budget has left, and count in it until the call ends. */
   #decode(call: IncomingCall, reader: Reader): boolean {
+    const { memory } = this;
+    const bytes = reader.end - reader.pos;
+    const room = memory.room('large');
+    reader.maxCells = Math.min(MAX_CELLS, Math.max(room - bytes, SMALL_BYTES) / CELL_BYTES) | 0;
     try {
       call.args = call.route!.codec(call.dialect.protocol.name).readArgs(reader);
-      return true;
     } catch (error) {
-      const code = error instanceof WireError ? error.code : 'INVALID_DATA';
-      const message = `The request does not fit the server's IDL: ${errorText(error)}`;
-      call.fail({ code, message, executed: 'no' });
+      if (reader.cells > reader.maxCells) {
+        // With most of the budget free, another instance or a later try would do no better.
+        call.fail(room > 0.9 * memory.largest ? this.#tooLarge() : NO_MEMORY);
+      } else {
+        const code = error instanceof WireError ? error.code : 'INVALID_DATA';
+        const message = `The request does not fit the server's IDL: ${errorText(error)}`;
+        call.fail({ code, message, executed: 'no' });
+      }
       return false;
     }
+    call.heldBytes = bytes + reader.cells * CELL_BYTES;
+    memory.add(call.heldBytes);
+    return true;
+  }
+
+  #tooLarge(): Failure {
+    const bytes = Math.min(this.memory.largest, MAX_CELLS * CELL_BYTES);
+    const message = `Once decoded, the request takes more than the ${bytes} bytes that one may (limits.maxMemoryBytes).`;
+    return { code: 'TOO_LARGE', message, executed: 'no' };
   }
 
   #report(reporter: Reporter, call: IncomingCall, failure: Failure | undefined): void {

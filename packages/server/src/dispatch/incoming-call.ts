@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { RpcError, type CallWatch, type ErrorCode } from '#interface';
 import { MAX_TIMER_MS } from '#support';
 import { traceIdIn, type Failure, type MessageHead, type Dialect, type QueuePlace } from '#wire';
-import type { Candidate } from '../admission/candidate.js';
+import type { Candidate, Ticket } from '../admission/candidate.js';
+import type { MethodLoad } from '../admission/method-load.js';
 import type { RequestHeaders } from '../admission/request-headers.js';
 import { CallContext } from './call-context.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -27,6 +28,9 @@ export class IncomingCall implements Candidate, CallWatch {
   readonly receivedAt: number;
   readonly deadline: number;
   args: unknown[] | undefined = undefined;
+  /** What its request counts for in the memory budget. */
+  heldBytes = 0;
+  ticket: Ticket | undefined = undefined;
   state: 'waiting' | 'running' | 'ended' = 'waiting';
   /** Why the caller no longer waits, or may no longer. */
   abandoned: ErrorCode | undefined = undefined;
@@ -61,6 +65,10 @@ export class IncomingCall implements Candidate, CallWatch {
     this.receivedAt = source.receivedAt;
     // Nobody waits for a oneway call, so nobody gives up on it.
     this.deadline = oneway ? Infinity : this.receivedAt + this.headers.timeoutMs;
+  }
+
+  get method(): MethodLoad {
+    return this.route!.load;
   }
 
   /** Whether its reply would only pile up, since the caller is behind with reading. */

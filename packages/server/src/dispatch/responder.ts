@@ -20,6 +20,8 @@ export interface Responder {
    * transport calls the scheduler's `resume`.
    */
   readonly congested: boolean;
+  /** Earlier replies that wait to be sent, if the transport counts them in the memory budget. */
+  readonly unsentBytes?: number;
   /**
    * Answers a call, with `writeReply`, and returns the failure that the caller gets, if any. It is
    * called once for every call but a oneway one, possibly before `RequestReader.read` returns.

@@ -11,6 +11,7 @@ import { didYouMean } from '#support';
 import { MAX_NAME_BYTES, methodCodec, type MethodCodec, type ProtocolName } from '#wire';
 import type { Reporter } from '#monitoring';
 import type { Gate } from '../admission/gate.js';
+import { MethodLoad } from '../admission/method-load.js';
 import type { Implementation } from '../config/implement.js';
 
 type Handler = (...args: unknown[]) => unknown;
@@ -27,6 +28,7 @@ export class Route {
   readonly handler: Handler;
   /** Absent for the built-in service, which no policy or interceptor applies to. */
   readonly gate: Gate | undefined;
+  readonly load: MethodLoad;
   /** Made when a monitor first listens. */
   meter: ReturnType<Reporter['meter']> | undefined = undefined;
   readonly #implementation: Implementation;
@@ -44,6 +46,7 @@ export class Route {
     this.handlers = implementation.handlers;
     this.handler = (this.handlers as Record<string, Handler>)[schema.key ?? schema.name]!;
     this.gate = gate;
+    this.load = new MethodLoad(`${this.service}.${this.method}`);
     this.#implementation = implementation;
     this.#schema = schema;
   }

@@ -82,7 +82,7 @@ export class Engine implements Backend {
       [Header.instance]: placement.id,
       [Header.worker]: String(this.#worker),
       [Header.workers]: String(placement.workers),
-      [Header.maxBytes]: String(limits.maxMessageBytes),
+      [Header.maxBytes]: String(Math.min(limits.maxMessageBytes, this.#dispatcher.memory.largest)),
     };
     const instance = formatHostPort(placement);
     this.#dispatcher.reporter = new Reporter({ side: 'server', group, app, instance }, logger);
@@ -136,6 +136,7 @@ export class Engine implements Backend {
     );
     for (const connection of connections.all) connection.destroy();
     this.#acceptor.destroyAll();
+    this.#dispatcher.shedLog.flush();
     await reporter?.close();
   }
 }

@@ -9,6 +9,7 @@ export const NO_BYTES: Buffer = Buffer.alloc(0);
  * V8 keeps no longer array in fast form either.
  */
 export const MAX_CELLS = 2 ** 25;
+export const CELL_BYTES = 32;
 
 /** The cells of an empty value of each kind. Each element of a container adds one. */
 export const CELLS = { list: 1, struct: 1, collection: 5, binary: 5, exception: 16 } as const;
@@ -28,7 +29,8 @@ export class Reader {
   keyType = 0;
   elementType = 0;
 
-  private cells = 0;
+  /** What the values read since `reset` weigh. */
+  cells = 0;
 
   /**
    * `owned` says that `buf` holds only this message and is never reused, so a binary value that is

@@ -9,6 +9,8 @@ export interface Replies {
   readonly size: number;
   /** Whether so much waits that the connection must not be read. */
   readonly full: boolean;
+  /** What the replies that wait take. */
+  readonly heldBytes: number;
   calls(): Iterable<IncomingCall>;
   /** Lists a call that did not end within its own dispatch. */
   add(call: IncomingCall): void;
@@ -29,6 +31,7 @@ function sendNow(
 /** For our clients, which match replies by sequence id. */
 export class RepliesAsFinished implements Replies {
   readonly full = false;
+  readonly heldBytes = 0;
   readonly bySeqId = new CallTable<IncomingCall>();
   readonly #outbox: Outbox;
 
@@ -62,10 +65,10 @@ const MAX_HELD_BYTES = 1024 * 1024;
 
 /** For other clients, which take the next reply for that of their oldest request. */
 export class RepliesInOrder implements Replies {
+  heldBytes = 0;
   readonly #line: IncomingCall[] = [];
   readonly #outbox: Outbox;
   #heldReplies = 0;
-  #heldBytes = 0;
 
   constructor(outbox: Outbox) {
     this.#outbox = outbox;
@@ -76,7 +79,7 @@ export class RepliesInOrder implements Replies {
   }
 
   get full(): boolean {
-    return this.#heldReplies > MAX_HELD_REPLIES || this.#heldBytes > MAX_HELD_BYTES;
+    return this.#heldReplies > MAX_HELD_REPLIES || this.heldBytes > MAX_HELD_BYTES;
   }
 
   calls(): Iterable<IncomingCall> {
@@ -95,7 +98,7 @@ export class RepliesInOrder implements Replies {
     for (let held = line[0]?.heldReply; held !== undefined; held = line[0]?.heldReply) {
       line.shift();
       this.#heldReplies--;
-      this.#heldBytes -= held.length;
+      this.heldBytes -= held.length;
       const writer = this.#outbox.begin();
       writer.reserve(held.length);
       writer.pos += held.copy(writer.buf, writer.pos);
@@ -110,7 +113,7 @@ export class RepliesInOrder implements Replies {
     const failure = writeReply(writer, call, outcome, value);
     call.heldReply = writer.buf.subarray(0, writer.pos);
     this.#heldReplies++;
-    this.#heldBytes += writer.pos;
+    this.heldBytes += writer.pos;
     if (!call.listed) this.add(call);
     return failure;
   }

@@ -18,6 +18,7 @@ import type { IncomingCall } from '../../dispatch/incoming-call.js';
 import { RequestReader } from '../../dispatch/request-reader.js';
 import type { Outcome, Responder } from '../../dispatch/responder.js';
 import type { Connection, ConnectionOwner } from '../connection/connection.js';
+import { ConnectionMemory } from './connection-memory.js';
 import { RepliesAsFinished, RepliesInOrder, type Replies } from './replies.js';
 
 const reader = new Reader();
@@ -35,19 +36,22 @@ export class TcpConnection implements Connection, Responder {
   readonly #inbox: Inbox;
   readonly #requests: RequestReader;
   readonly #messageTimer: MessageTimer;
+  readonly #memory: ConnectionMemory;
+  readonly #maxInflatedBytes: number;
   #replies: Replies | undefined;
   /** That of control frames, for a client that speaks our extensions. */
   #controlDialect: Dialect | undefined;
   /** `'ending'`: the client has sent its last byte. */
   #state: 'open' | 'ending' | 'closed' = 'open';
-  /** `'blocked'`: replies pile up, so requests are left unread. */
-  #flow: 'idle' | 'reading' | 'blocked' = 'idle';
+  /** Requests are left unread while replies pile up (`'blocked'`) or memory lacks (`'starved'`). */
+  #flow: 'idle' | 'reading' | 'blocked' | 'starved' = 'idle';
 
   constructor(socket: Duplex, peer: Peer, owner: ConnectionOwner) {
     const { dispatcher } = owner;
     const { limits } = dispatcher.settings;
     this.peer = peer;
     this.maxReplyBytes = limits.maxMessageBytes;
+    this.#maxInflatedBytes = Math.min(limits.maxMessageBytes, dispatcher.memory.largest);
     this.#owner = owner;
     this.#dispatcher = dispatcher;
     this.#socket = socket;
@@ -60,7 +64,11 @@ export class TcpConnection implements Connection, Responder {
     this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
       this.#reject(`a message stayed incomplete for ${limits.messageTimeoutMs} ms`),
     );
+    this.#memory = new ConnectionMemory(dispatcher.memory, limits.messageTimeoutMs, (why) =>
+      this.#reject(why),
+    );
     socket.allowHalfOpen = true;
+    socket.on('drain', () => this.#countUnsent());
     socket.on('data', (chunk: Buffer) => {
       this.#inbox.push(chunk, chunk.length);
       this.#read();
@@ -79,6 +87,10 @@ export class TcpConnection implements Connection, Responder {
 
   get congested(): boolean {
     return this.#outbox.congested;
+  }
+
+  get unsentBytes(): number {
+    return this.#memory.unsentBytes;
   }
 
   get hasUnsent(): boolean {
@@ -103,6 +115,7 @@ export class TcpConnection implements Connection, Responder {
 
   respond(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined {
     const failure = this.#replies!.send(call, outcome, value);
+    this.#countUnsent();
     if (this.#flow === 'blocked') this.#unblock();
     else if (this.#state === 'ending' && this.#flow === 'idle') this.#endIfAnswered();
     return failure;
@@ -119,14 +132,27 @@ export class TcpConnection implements Connection, Responder {
         if (this.#outbox.congested || this.#replies?.full) return this.#block();
         if (!inbox.next()) break;
         progressed = true;
+        if (inbox.owned) this.#memory.setPartial(0);
         this.#receive();
       }
     } catch (error) {
       return this.#reject(errorText(error));
     }
     this.#flow = 'idle';
-    if (this.#state === 'open') this.#messageTimer.update(inbox.partial, progressed);
-    else this.#onLastRequest();
+    if (this.#state !== 'open') return this.#onLastRequest();
+    this.#messageTimer.update(inbox.partial, progressed);
+    if (!inbox.partial) return;
+    this.#memory.setPartial(inbox.heldBytes);
+    if (this.#memory.mayRead(inbox.expectedBytes, () => this.#readOn())) return;
+    this.#flow = 'starved';
+    this.#socket.pause();
+  }
+
+  /** Less than the stream's own high-water mark is not counted, since no event tells when it left. */
+  #countUnsent(): void {
+    const socket = this.#socket;
+    const written = socket.writableNeedDrain ? socket.writableLength : 0;
+    this.#memory.setUnsent(written + (this.#replies?.heldBytes ?? 0));
   }
 
   #block(): void {
@@ -137,8 +163,12 @@ export class TcpConnection implements Connection, Responder {
 
   #unblock(): void {
     if (this.#flow !== 'blocked' || this.#outbox.congested || this.#replies?.full) return;
+    this.#readOn();
+  }
+
+  #readOn(): void {
     this.#flow = 'idle';
-    // Later, since the reply that made room may be part of another connection's read.
+    // Later, since what made room may be part of another connection's read.
     setImmediate(() => {
       this.#socket.resume();
       this.#read();
@@ -156,7 +186,7 @@ export class TcpConnection implements Connection, Responder {
       this.#identify(dialect, dialect.concurrent && requests.headers.speaksExtensions);
     }
     try {
-      inbox.readPayload(reader);
+      inbox.readPayload(reader, this.#maxInflatedBytes);
     } catch (error) {
       const { code, message } = error as WireError;
       return requests.refuse(seqId, dialect, { code, message, executed: 'no' });
@@ -238,6 +268,7 @@ export class TcpConnection implements Connection, Responder {
     if (this.#state === 'closed') return;
     this.#state = 'closed';
     this.#messageTimer.stop();
+    this.#memory.close();
     this.#abandonAll();
     this.#owner.onChange(this);
   }

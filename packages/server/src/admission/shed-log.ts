@@ -1,0 +1,46 @@
+import type { Logger } from '#interface';
+import type { Clock } from './clock.js';
+
+/** The first line waits this long, so that it counts more than one call. */
+const GATHER_MS = 250;
+const LOG_EVERY_MS = 10_000;
+const MAX_NAMED_METHODS = 5;
+
+/** Tells of shed calls in one line, at most every 10 s. */
+export class ShedLog {
+  readonly #logger: Logger;
+  readonly #clock: Clock;
+  /** Counts by reason, then by method. Both come from the server, so they are few. */
+  readonly #counts = new Map<string, Map<string, number>>();
+  #calls = 0;
+  #oneway = 0;
+  #loggedAt = -Infinity;
+
+  constructor(logger: Logger, clock: Clock) {
+    this.#logger = logger;
+    this.#clock = clock;
+  }
+
+  count(method: string, oneway: boolean, why: string): void {
+    const methods = this.#counts.get(why) ?? new Map<string, number>();
+    this.#counts.set(why, methods.set(method, (methods.get(method) ?? 0) + 1));
+    if (oneway) this.#oneway++;
+    if (this.#calls++ > 0) return;
+    const waitMs = Math.max(GATHER_MS, this.#loggedAt + LOG_EVERY_MS - this.#clock.now());
+    this.#clock.after(waitMs, () => this.flush());
+  }
+
+  flush(): void {
+    if (this.#calls === 0) return;
+    const reasons = [...this.#counts].map(([why, methods]) => {
+      const most = [...methods].sort(([, a], [, b]) => b - a).slice(0, MAX_NAMED_METHODS);
+      return `${most.map(([method, count]) => `${count} of ${method}`).join(', ')}: ${why}`;
+    });
+    const lost = this.#oneway > 0 ? `, ${this.#oneway} of them oneway and so lost` : '';
+    const calls = this.#calls === 1 ? '1 call' : `${this.#calls} calls`;
+    this.#logger.warn(`Shed ${calls}${lost}. ${reasons.join(' ')}`);
+    this.#counts.clear();
+    this.#calls = this.#oneway = 0;
+    this.#loggedAt = this.#clock.now();
+  }
+}
