@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { instanceNodes, layoutRule, usualDialect } from '../../packages/discovery/dist/internal.js';
+import { until } from '../kit/index.js';
 import { connect, connectThroughProxy, keep, memoryAddress, record, watch } from './fixtures.js';
 
 const CURATOR =
@@ -154,6 +155,37 @@ describe('layouts', () => {
     assert.match(warnings.join(), /member_2: it has no endpoint "thrift" among \["admin"\]/);
     const wrongKind = { kind: 'curator', path: '/a', endpoint: 'thrift' };
     assert.throws(() => layoutRule.parse(wrongKind), /has named endpoints/);
+  });
+
+  it('keeps apart the lists of two endpoints in one serverset', async () => {
+    const connection = await connect(memoryAddress());
+    const data = SERVERSET.replace('{}', '{"admin":{"host":"h","port":1}}');
+    await connection.store.create('/set/member_1', Buffer.from(data));
+    const layout = { kind: 'serverset', path: '/set' };
+    const main = await watch(connection, layout);
+    const admin = await watch(connection, { ...layout, endpoint: 'admin' });
+    assert.deepEqual([main.ports(), admin.ports()], [[9090], [1]]);
+  });
+
+  it("multiplies a member's weight by every vector that selects it, as they come and go", async () => {
+    const client = await connectThroughProxy();
+    for (const port of [1, 2, 3, 4]) {
+      const member = { ...JSON.parse(SERVERSET.replace('9090', port)), shard: port * 10 };
+      await client.plain.create(`/set/member_${port}`, JSON.stringify(member));
+    }
+    const put = (name, ...entries) => {
+      const vector = entries.map(([select, weight]) => ({ select, weight }));
+      return client.plain.create(`/set/${name}`, JSON.stringify({ vector }));
+    };
+    await put('vector_1', ['member=member_1', 2], ['inet=127.0.0.1:2', 0], ['shard=30', 0.5]);
+    const { lists } = await watch(client, { kind: 'serverset', path: '/set' });
+    const weights = () =>
+      String(lists.at(-1).toSorted((a, b) => a.port - b.port).map(({ weight }) => weight));
+    assert.equal(weights(), '200,0,50,100');
+    await put('vector_2', ['shard=10', 1.5], ['shard=40', -1], ['rack=4', 9], [7, 7]);
+    await until(() => weights() === '300,0,50,100');
+    await client.plain.delete('/set/vector_1');
+    await until(() => weights() === '150,100,100,100');
   });
 
   it('writes all the names of a server into one member of a serverset', () => {

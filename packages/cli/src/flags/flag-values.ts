@@ -75,13 +75,13 @@ export async function readSplit(text: string): Promise<Split> {
 }
 
 export async function readLayout(text: string): Promise<LayoutOption> {
-  const [, kind, port, path] = /^([\w-]+):(?:(\d+):)?(\/.*)$/.exec(text) ?? [];
+  const [, kind, port, endpoint, path] = /^([\w-]+):(?:(\d+):|([\w.-]+):)?(\/.*)$/.exec(text) ?? [];
   if (path === undefined) {
     throw new Error(
-      `"${text}" is not a layout. Write it like curator:/services/calc, or with a port node-name:7911:/calc`,
+      `"${text}" is not a layout. Write it like curator:/services/calc, with a port node-name:7911:/calc, or with a named endpoint serverset:thrift:/calc`,
     );
   }
-  const layout = { kind: kind as LayoutKind, path, ...(port && { port: Number(port) }) };
+  const layout = { kind: kind as LayoutKind, path, ...(port && { port: Number(port) }), ...(endpoint && { endpoint }) };
   checked((await import('#discovery')).layoutRule, layout);
   return layout;
 }

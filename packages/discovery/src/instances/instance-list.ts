@@ -2,15 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#interface';
 import { callListener, errorText, formatHostPort, within } from '#support';
 import {
-  checkShape,
   mirrorFolder,
   unreachableError,
   type RegistryLease,
   type StoreNode,
   type Watch,
 } from '#store';
-import { layoutName, layoutOf, type LayoutOption } from '../layouts/layout-option.js';
-import { instanceRule, type Instance } from '../records/instance.js';
+import { instancesAmong, readEntry, type FolderEntry } from '../layouts/folder-entries.js';
+import { layoutName, type LayoutOption } from '../layouts/layout-option.js';
+import type { Instance } from '../records/instance.js';
 import { readProvider } from '../records/provider-node.js';
 import { SessionGrace, type Listed } from './session-grace.js';
 import { Snapshot } from './snapshot.js';
@@ -53,10 +53,13 @@ export class InstanceList {
     this.#session = store.session;
     if (snapshotDir !== undefined) {
       const kind = layout ? layoutName(layout) : 'thriftkeeper';
-      const key = { registry: address, path, layout: kind, port: layout?.port };
+      const key = { registry: address, path, layout: kind, port: layout?.port, endpoint: layout?.endpoint };
       this.#snapshot = new Snapshot(snapshotDir, key, logger);
     }
-    const parse = (name: string, node: StoreNode): Listed | undefined => this.#parse(name, node);
+    const parse = (name: string, node: StoreNode): FolderEntry | undefined =>
+      layout
+        ? readEntry(layout, name, node)
+        : { instance: readProvider(node.data), createdOrder: node.createdOrder, owner: node.owner };
     this.#mirror = mirrorFolder(
       store,
       { path, data: layout ? 'watch' : 'once', parse, logger },
@@ -112,13 +115,6 @@ export class InstanceList {
     return true;
   }
 
-  #parse(name: string, { data, createdOrder, owner }: StoreNode): Listed | undefined {
-    const option = this.#layout;
-    if (!option) return { instance: readProvider(data), createdOrder, owner };
-    const read = layoutOf(option).read({ name, data }, option);
-    return read && { instance: checkShape(instanceRule, read), createdOrder, owner };
-  }
-
   #onState(): void {
     const { session } = this.#lease.store;
     if (!this.#layout || session === this.#session) return;
@@ -136,10 +132,10 @@ export class InstanceList {
     }, this.#lease.store.sessionTimeoutMs).unref();
   }
 
-  #update(children: ReadonlyMap<string, Listed>): void {
+  #update(children: ReadonlyMap<string, FolderEntry>): void {
     // A snapshot's grace must end even if the outage cost no session.
     if (this.#layout && this.instances && !this.#listed) this.#endGraceLater();
-    this.#listed = byAddress(children.values());
+    this.#listed = byAddress(instancesAmong(children.values()));
     this.#publishListed();
   }
 

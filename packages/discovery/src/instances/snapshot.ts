@@ -16,6 +16,7 @@ export interface SnapshotKey {
   readonly path: string;
   readonly layout: string;
   readonly port?: number | undefined;
+  readonly endpoint?: string | undefined;
 }
 
 /**

@@ -35,7 +35,7 @@ export async function watchInstances(
   const siblings = lists.get(path) ?? [];
   lists.set(path, siblings);
   let shared = siblings.find(
-    (other) => other.layout?.kind === layout?.kind && other.layout?.port === layout?.port,
+    (other) => (['kind', 'port', 'endpoint'] as const).every((key) => other.layout?.[key] === layout?.[key]),
   );
   if (!shared) {
     shared = { layout, list: new InstanceList(lease, path, layout, logger) };
