@@ -180,7 +180,12 @@ describe('layouts', () => {
     await put('vector_1', ['member=member_1', 2], ['inet=127.0.0.1:2', 0], ['shard=30', 0.5]);
     const { lists } = await watch(client, { kind: 'serverset', path: '/set' });
     const weights = () =>
-      String(lists.at(-1).toSorted((a, b) => a.port - b.port).map(({ weight }) => weight));
+      String(
+        lists
+          .at(-1)
+          .toSorted((a, b) => a.port - b.port)
+          .map(({ weight }) => weight),
+      );
     assert.equal(weights(), '200,0,50,100');
     await put('vector_2', ['shard=10', 1.5], ['shard=40', -1], ['rack=4', 9], [7, 7]);
     await until(() => weights() === '300,0,50,100');

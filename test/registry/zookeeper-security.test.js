@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { connectRegistry } from 'thriftkeeper/registry';
+import { join } from 'node:path';
+import { connectRegistry, loadSettings } from 'thriftkeeper/registry';
 import { selfSigned } from '../kit/certificates.js';
-import { recordingLogger, sharedZooKeeper, until } from '../kit/index.js';
+import { recordingLogger, sharedZooKeeper, tempDir, until } from '../kit/index.js';
 import { failureOf, labClient, serveLab } from '../kit/lab.js';
 import { SASL_USERS, startSecuredZooKeeper } from '../kit/zookeeper-secured.js';
 import { connect } from './fixtures.js';
@@ -37,6 +38,31 @@ describe('a secured ZooKeeper', function () {
       await serveLab({ registry });
       const other = await connect(`${tlsAddress}/tls`, { tls });
       assert.equal(await (await labClient({ registry: other.registry })).whoami(), 'lab');
+    });
+
+    it('takes TLS and SASL from a settings file, and names a file that is wrong', async () => {
+      const lines = Object.entries({ ...zooKeeper.files, sasl: `other:${SASL_USERS.other}` }).map(
+        ([name, value]) => `thriftkeeper.registry.${name}=${value}\n`,
+      );
+      const name = 'application.properties';
+      const folder = tempDir({ [name]: `zookeeper.address=${tlsAddress}/file\n${lines.join('')}` });
+      const settingsFile = join(folder, name);
+      const { registry } = loadSettings({ settingsFile });
+      await serveLab({ registry });
+      assert.equal(await (await labClient({ registry })).whoami(), 'lab');
+      const { store: stranger } = await connect(`${zooKeeper.address}/file`);
+      await assert.rejects(stranger.create('/thriftkeeper/x', EMPTY), { code: 'NO_AUTH' });
+
+      for (const [wrong, message] of [
+        [{ registryCa: join(folder, 'none.pem') }, /registryCa: ENOENT.*none\.pem/],
+        [{ registryCert: settingsFile }, /registryCert: .* is not in PEM/],
+        [
+          { registryKey: String(tls.key) },
+          /^TypeError: registryKey is a file's name, not its content\.$/,
+        ],
+      ]) {
+        assert.throws(() => loadSettings({ settingsFile, ...wrong }), message);
+      }
     });
 
     it('names TLS and the option when either end lacks it', async () => {

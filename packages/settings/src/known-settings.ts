@@ -41,6 +41,8 @@ const oneOf =
     choices.find((choice) => choice === value.toLowerCase()) ??
     refuse(`"${value}" is not one of ${choices.join(', ')}`);
 
+const yesOrNo = (value: string): boolean => oneOf('true', 'false')(value) === 'true';
+
 function registry(value: string): string {
   if (value.toLowerCase() === 'false') refuse('only code can do without a registry');
   return parseRegistryAddress(value).address;
@@ -83,6 +85,11 @@ export const KNOWN_SETTINGS = {
   },
   connectTimeoutMs: { read: time(1), spring: ['zookeeper.connection.timeout'], local: true },
   auth: { read: auth, secret: true, local: true },
+  registrySasl: { read: auth, secret: true, local: true },
+  registryTls: { read: yesOrNo, local: true },
+  registryCa: { read: text, local: true },
+  registryCert: { read: text, local: true },
+  registryKey: { read: text, local: true },
   snapshotDir: { read: text, local: true },
   app: { read: text, spring: ['zookeeper.appname'], local: true },
   group: { read: text, local: true },
@@ -98,7 +105,7 @@ export const KNOWN_SETTINGS = {
   maxQueue: { read: whole(0, MANY) },
   drainTimeoutMs: { read: time(0) },
   drainGraceMs: { read: time(0) },
-  reflection: { read: (value: string): boolean => oneOf('true', 'false')(value) === 'true' },
+  reflection: { read: yesOrNo },
 
   timeoutMs: { read: time(1) },
   balancer: { read: oneOf(...BALANCERS) },

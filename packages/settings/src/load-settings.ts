@@ -13,6 +13,7 @@ import {
 } from './known-settings.js';
 import type { Properties } from './properties.js';
 import { readLayer, type Source } from './read-layer.js';
+import { registrySecurity } from './registry-security.js';
 import { readSettingsFile, sharedFileChoice } from './settings-file.js';
 
 /** What code sets, which overrides the environment and the file. */
@@ -30,6 +31,16 @@ export interface SettingsOptions {
   readonly sessionTimeoutMs?: number;
   readonly connectTimeoutMs?: number;
   readonly auth?: string;
+  /** `user:password` for SASL DIGEST-MD5 with ZooKeeper. Default none. */
+  readonly registrySasl?: string;
+  /** Whether ZooKeeper is reached over TLS. Default: only if one of the three files is given. */
+  readonly registryTls?: boolean;
+  /** A PEM file with the authorities to trust for ZooKeeper. Default: Node's. */
+  readonly registryCa?: string;
+  /** A PEM file with our certificate for ZooKeeper, which demands one by default. Default none. */
+  readonly registryCert?: string;
+  /** A PEM file with the private key of `registryCert`. */
+  readonly registryKey?: string;
   readonly snapshotDir?: string;
   readonly app?: string;
   readonly group?: string;
@@ -44,7 +55,7 @@ export interface SettingsOptions {
 
 export interface Settings {
   /**
-   * For any option `registry`. It has the configured timeouts and `auth`, connects when first used,
+   * For any option `registry`. It has the configured timeouts and credentials, connects when first used,
    * and disconnects with its last user, so it needs no closing.
    */
   readonly registry: Registry;
@@ -74,6 +85,14 @@ export const settingsRules = {
   sessionTimeoutMs: optionRules.milliseconds.optional(),
   connectTimeoutMs: optionRules.milliseconds.optional(),
   auth: z.string().optional(),
+  registrySasl: z
+    .string()
+    .regex(/^[^:]+:./s, 'expected "user:password"')
+    .optional(),
+  registryTls: z.boolean().optional(),
+  registryCa: optionRules.name.optional(),
+  registryCert: optionRules.name.optional(),
+  registryKey: optionRules.name.optional(),
   snapshotDir: optionRules.name.optional(),
   app: optionRules.name.optional(),
   group: optionRules.name.optional(),
@@ -139,7 +158,13 @@ export function resolveSettings(
   const registry =
     typeof local.registry === 'object'
       ? local.registry
-      : lazyRegistry(local.registry, { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir });
+      : lazyRegistry(local.registry, {
+          sessionTimeoutMs,
+          connectTimeoutMs,
+          auth,
+          snapshotDir,
+          ...registrySecurity(local),
+        });
   return (stored = []) => ({
     app: defaultApp(),
     group: 'default',

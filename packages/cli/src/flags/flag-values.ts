@@ -81,7 +81,12 @@ export async function readLayout(text: string): Promise<LayoutOption> {
       `"${text}" is not a layout. Write it like curator:/services/calc, with a port node-name:7911:/calc, or with a named endpoint serverset:thrift:/calc`,
     );
   }
-  const layout = { kind: kind as LayoutKind, path, ...(port && { port: Number(port) }), ...(endpoint && { endpoint }) };
+  const layout = {
+    kind: kind as LayoutKind,
+    path,
+    ...(port && { port: Number(port) }),
+    ...(endpoint && { endpoint }),
+  };
   checked((await import('#discovery')).layoutRule, layout);
   return layout;
 }

@@ -63,8 +63,9 @@ function explain(error: Error): [ContentfulStatusCode, string] | undefined {
   if (error instanceof InvalidDocumentError) return [400, error.message];
   if (isStoreError(error, 'NO_NODE')) return [404, error.message];
   if (isStoreError(error, 'INVALID', 'TOO_LARGE')) return [400, error.message];
+  if (isStoreError(error, 'REFUSED')) return [502, error.message];
   if (isStoreError(error, 'NO_AUTH')) {
-    return [502, "ZooKeeper refused the console. Start it with the registry's auth."];
+    return [502, "ZooKeeper refused the console. Start it with the registry's auth or SASL user."];
   }
   if (isStoreError(error, 'DISCONNECTED', 'CLOSED')) {
     return [503, 'ZooKeeper is unreachable. Try again when it is back.'];

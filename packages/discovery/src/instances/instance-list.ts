@@ -53,7 +53,13 @@ export class InstanceList {
     this.#session = store.session;
     if (snapshotDir !== undefined) {
       const kind = layout ? layoutName(layout) : 'thriftkeeper';
-      const key = { registry: address, path, layout: kind, port: layout?.port, endpoint: layout?.endpoint };
+      const key = {
+        registry: address,
+        path,
+        layout: kind,
+        port: layout?.port,
+        endpoint: layout?.endpoint,
+      };
       this.#snapshot = new Snapshot(snapshotDir, key, logger);
     }
     const parse = (name: string, node: StoreNode): FolderEntry | undefined =>

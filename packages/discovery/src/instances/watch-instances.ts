@@ -34,8 +34,8 @@ export async function watchInstances(
   sharedLists.set(lease.store, lists);
   const siblings = lists.get(path) ?? [];
   lists.set(path, siblings);
-  let shared = siblings.find(
-    (other) => (['kind', 'port', 'endpoint'] as const).every((key) => other.layout?.[key] === layout?.[key]),
+  let shared = siblings.find((other) =>
+    (['kind', 'port', 'endpoint'] as const).every((key) => other.layout?.[key] === layout?.[key]),
   );
   if (!shared) {
     shared = { layout, list: new InstanceList(lease, path, layout, logger) };
