@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { cleanUp } from '../test/kit/clean-up.js';
 import { CASES, runCase } from './calls.js';
 
-const MODULES = ['codecs', 'linear', 'scale', 'idle'];
+const MODULES = ['codecs', 'linear', 'scale', 'idle', 'load'];
 const PARTS = [...Object.keys(CASES), ...MODULES];
 
 const text = (value) => ({ type: 'string', default: value });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createConnection } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import { closeClient, getBalancedClient } from 'thriftkeeper/client';
+import { closeClient, getBalancedClient } from '../packages/client/dist/index.js';
 import { paths } from '../packages/store/dist/internal.js';
 import { watchInstances } from '../packages/discovery/dist/internal.js';
 import { Bench } from '../gen-nodejs/bench.js';

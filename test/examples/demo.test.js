@@ -4,13 +4,13 @@ import { openGovernance } from 'thriftkeeper/registry';
 import { servingMode } from '../../packages/cli/dist/local-zookeeper/index.js';
 import { defer, run, sharedZooKeeper, startProgram, tempDir } from '../kit/index.js';
 
-const DEMO = 'examples/demo/demo.js';
+const DEMO = ['--conditions=thriftkeeper-workspaces', 'examples/demo/demo.js'];
 const UNSET = { THRIFTKEEPER_REGISTRY: undefined, THRIFTKEEPER_LOG_LEVEL: undefined };
 
 const runDemo = (env, ...args) =>
-  run(process.execPath, [DEMO, ...args], { env: { ...UNSET, ...env } });
+  run(process.execPath, [...DEMO, ...args], { env: { ...UNSET, ...env } });
 const startDemo = (env, ...args) =>
-  startProgram(process.execPath, [DEMO, ...args], { env: { ...UNSET, ...env } });
+  startProgram(process.execPath, [...DEMO, ...args], { env: { ...UNSET, ...env } });
 
 /** As a terminal does it: to the whole process group. */
 function pressCtrlC(child) {

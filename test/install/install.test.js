@@ -1,13 +1,10 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { fromRoot, tempDir } from '../kit/index.js';
-import { projectWith, snapshotRepository, terminalIn } from './outside.js';
+import { tempDir } from '../kit/index.js';
+import { PEERS, projectWith, snapshotRepository, terminalIn } from './outside.js';
 import { itDoesTheWholeJob } from './whole-job.js';
-
-const { peerDependencies = {} } = JSON.parse(readFileSync(fromRoot('package.json'), 'utf8'));
-const PEERS = Object.entries(peerDependencies).map(([name, range]) => `${name}@${range}`);
 
 describe('outside the checkout', function () {
   this.timeout(480_000);

@@ -94,13 +94,13 @@ export function itDoesTheWholeJob(installed, { hasPeers }) {
     writeFileSync(join(project.dir, 'loaded-by.js'), fixture('loaded-by.js'));
     for (const entry of ['server', 'client']) {
       const urls = JSON.parse(await project.run(node, ['loaded-by.js', `thriftkeeper/${entry}`]));
-      assert.ok(urls.some((url) => url.endsWith(`/packages/${entry}/dist/index.js`)));
+      const files = urls.filter((url) => url.includes('/node_modules/')).map((url) => new URL(url));
+      // A bundle names each module that it holds in a comment.
+      const code = files.map((file) => `// ${file}\n${readFileSync(file, 'utf8')}`).join('\n');
+      assert.match(code, RegExp(`^//.* packages/${entry}/dist/`, 'm'));
       const tools =
-        /\/packages\/(codegen|apache|console|cli)\/|\/node_modules\/(thrift|hono|commander)\//;
-      assert.deepEqual(
-        urls.filter((url) => tools.test(url)),
-        [],
-      );
+        /^\/\/.*(packages\/(codegen|apache|console|cli)|node_modules\/(thrift|hono|commander|winston))\/.*/gm;
+      assert.equal(code.match(tools), null);
     }
   });
 }

@@ -108,9 +108,12 @@ export function startProgram(command, args = [], options = {}) {
   return new Child(command, args, options);
 }
 
+/** A script loads the same build as its parent: the workspaces under mocha, and otherwise dist/. */
+const CONDITIONS = process.execArgv.filter((flag) => flag.startsWith('--conditions='));
+
 /** Starts a script (a URL, or a path from the root) with an IPC channel that carries bigints too. */
 export function startNode(script, args = [], { execArgv = [], ...options } = {}) {
-  const argv = [...execArgv, fromRoot(script), ...args];
+  const argv = [...CONDITIONS, ...execArgv, fromRoot(script), ...args];
   return new Child(process.execPath, argv, { ipc: true, ...options });
 }
 

@@ -1,5 +1,6 @@
 /** Between node-int64, which generated code uses, and the bigint of our protocols. */
-import { createRequire } from 'node:module';
+// @ts-expect-error The library has no types.
+import thrift from 'thrift';
 import { mismatch } from '#wire';
 
 interface Int64 {
@@ -7,7 +8,7 @@ interface Int64 {
   readonly offset: number;
 }
 
-const { Int64 } = createRequire(import.meta.url)('thrift') as {
+const { Int64 } = thrift as {
   Int64: new (bytes: Buffer) => Int64;
 };
 

@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module';
-import type * as Winston from 'winston';
 import type { Logger } from '#interface';
+import requireWinston from './require-winston.cjs';
 
 const LEVELS = ['error', 'warn', 'info', 'debug'] as const;
 
@@ -8,9 +7,7 @@ let winstonLogger: Logger | undefined;
 
 /** Loaded on the first line logged: a program with its own logger never pays for winston. */
 function loadWinston(): Logger {
-  const { createLogger, format, transports } = createRequire(import.meta.url)(
-    'winston',
-  ) as typeof Winston;
+  const { createLogger, format, transports } = requireWinston();
   const level = process.env.THRIFTKEEPER_LOG_LEVEL?.trim().toLowerCase() || 'info';
   const known = level === 'silent' || (LEVELS as readonly string[]).includes(level);
   const logger = createLogger({

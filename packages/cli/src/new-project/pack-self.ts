@@ -7,7 +7,7 @@ import { errorText } from '#support';
 const PACKAGE_ROOT = join(import.meta.dirname, '../../../..');
 
 /** All that the manifest's `files` can pick from, and what npm always adds. */
-const SHIPPED = ['packages', 'docs', 'README.md', 'LICENSE'];
+const SHIPPED = ['dist', 'packages', 'docs', 'README.md', 'LICENSE'];
 
 /** A tarball of the running Thriftkeeper, be it a clone or an installed copy. */
 export function packSelf(): Buffer {

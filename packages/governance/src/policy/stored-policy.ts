@@ -1,11 +1,8 @@
-import { createRequire } from 'node:module';
-import type * as Semver from 'semver';
+import validRange from 'semver/ranges/valid.js';
 import { z } from 'zod';
 import { optionRules } from '#support';
 import { commandText, paths, type Document } from '#store';
 import { keyHashRule, secretKeyRule } from './key-hash.js';
-
-const require = createRequire(import.meta.url);
 
 /** The old key and the new one, during a rotation. */
 export const MAX_KEYS = 2;
@@ -16,7 +13,7 @@ export const versionRangeRule = z
   .min(1)
   .max(256)
   .refine(
-    (range) => (require('semver/ranges/valid') as typeof Semver.validRange)(range) !== null,
+    (range) => validRange(range) !== null,
     'expected a version range, such as "^2.0.0" or "1.x"',
   );
 

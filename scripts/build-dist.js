@@ -1,0 +1,41 @@
+// Builds dist/, which is what users load, from the compiler's output in packages/*/dist.
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { entriesOf } from './entries.js';
+import { bundleCode } from './ship/bundle-code.js';
+import { copyTypes } from './ship/copy-types.js';
+
+const root = join(import.meta.dirname, '..');
+const dist = join(root, 'dist');
+const { peerDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+
+/** Their objects pass between the application and us, so both must load the same copy. */
+const EXTERNAL = ['thrift', ...Object.keys(peerDependencies)];
+
+/** In one step, since a program may be starting while the project builds. */
+function replace(path, text) {
+  if (existsSync(path) && readFileSync(path, 'utf8') === text) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, text);
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+const entries = entriesOf(root);
+const files = {
+  'package.json': '{ "type": "commonjs" }\n',
+  ...(await bundleCode(root, entries, EXTERNAL)),
+  ...copyTypes(root, entries),
+};
+for (const [name, text] of Object.entries(files)) replace(join(dist, name), text);
+for (const entry of readdirSync(dist, { recursive: true, withFileTypes: true })) {
+  const path = join(entry.parentPath, entry.name);
+  if (/\.[jt]s$/.test(path) && !(relative(dist, path).replaceAll(sep, '/') in files)) rmSync(path);
+}
