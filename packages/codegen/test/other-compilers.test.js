@@ -91,6 +91,13 @@ describe('constants of other compilers', () => {
     }
   });
 
+  it('may part a sign from its number, and give an enum a number that it lacks', () => {
+    const text = 'enum E { A = - 1 } const double D = - 1.5 const E NONE = 0';
+    const { E, D, NONE } = loadIdlText(text);
+    assert.deepEqual([E.A, D, NONE], [-1, -1.5, 0]);
+    assert.deepEqual(warningsOf(text), ['The enum E has no member with value 0.']);
+  });
+
   it('warn where compilers disagree on a leading zero', () => {
     assert.equal(loadIdlText('const i32 A = 010').A, 10);
     assert.match(

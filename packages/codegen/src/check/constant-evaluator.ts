@@ -155,10 +155,13 @@ export class ConstantEvaluator {
     const defined = this.#types.definitionOf(type);
     if (defined?.node.kind === 'enum') {
       if (node.kind !== 'integer') return this.#mismatch(node, type);
-      return (
-        this.#membersOf(defined.node).get(Number(this.#integer(node, 32))) ??
-        this.#fail(node.at, `The enum ${typeText(type)} has no member with value ${node.value}.`)
-      );
+      const value = this.#scalar(node, 'i32') as number | undefined;
+      // thriftgo and fbthrift allow any number, and their users write 0 for "not set".
+      if (value !== undefined && !this.#membersOf(defined.node).has(value)) {
+        const problem = `The enum ${typeText(type)} has no member with value ${value}.`;
+        this.#problems.warn(this.#uses[0] ?? node.at, problem);
+      }
+      return value;
     }
     if (node.kind === 'map' && node.struct) {
       const named = this.#types.resolve({ kind: 'named', at: node.struct }, scope);

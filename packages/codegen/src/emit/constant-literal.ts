@@ -7,7 +7,7 @@ const NO_TYPES = { types: {}, exceptions: {} };
 
 /**
  * A constant as an expression that a person can read. What has no literal of its TypeScript type
- * (binary, an exception, an incomplete struct) is left to the module's runtime.
+ * (binary, an exception, an incomplete struct, a number that its enum lacks) is left to the module's runtime.
  */
 export function constantLiteral(value: ConstantValue, type: TypeRef, names: ModuleNames): string {
   const atRunTime = (): string => `idl$.constant(${dataLiteral(value)}, ${dataLiteral(type)})`;
@@ -32,7 +32,9 @@ export function constantLiteral(value: ConstantValue, type: TypeRef, names: Modu
   }
 
   const schema = names.catalog.schemaOf(type.ref);
-  if (schema.kind === 'enum') return dataLiteral(value);
+  if (schema.kind === 'enum') {
+    return schema.members.some((member) => member.value === value) ? dataLiteral(value) : atRunTime();
+  }
   const given = new Map(items as readonly [number, ConstantValue][]);
   const isUnion = schema.kind === 'union';
   const isIncomplete = isUnion

@@ -14,8 +14,8 @@ const BLANK = /\s+|(?:\/\/|#)[^\n]*/y;
 const PATTERNS = [
   ['word', /[A-Za-z_][\w.]*(?:-[A-Za-z][\w.]*){0,8}/y],
   ['symbol', /[:;,{}()=<>[\]*&@]/y],
-  ['double', /[+-]?(?:\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+)/y],
-  ['integer', /[+-]?(?:0x[\da-f]+|0b[01]+|0o[0-7]+|\d+)/iy],
+  ['double', /(?:[+-] *)?(?:\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+)/y],
+  ['integer', /(?:[+-] *)?(?:0x[\da-f]+|0b[01]+|0o[0-7]+|\d+)/iy],
 ] as const;
 const FOREIGN = /[^\s\w:;,{}()=<>[\]*&@"'#/]+\w*|./suy;
 
@@ -66,7 +66,8 @@ export function tokenize(source: Source, problems: Problems): () => Token {
     if (text[position] === '"' || text[position] === "'") return stringLiteral();
     for (const [kind, pattern] of PATTERNS) {
       const match = take(pattern);
-      if (match) return [kind, match];
+      // fbthrift lets a sign stand apart from its number.
+      if (match) return [kind, match.replaceAll(' ', '')];
     }
     const found = take(FOREIGN) ?? '';
     fail(start, position, unexpected(found.codePointAt(0) ?? 0));

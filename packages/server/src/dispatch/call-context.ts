@@ -36,7 +36,8 @@ export class CallContext implements Context {
 
   get peer(): Peer {
     const { responder, headers } = this.#call;
-    const { local: _, ...peer } = responder.peer;
+    // eslint-disable-next-line @typescript-eslint/no-unused-vars -- it is for telemetry alone
+    const { local, ...peer } = responder.peer;
     return { ...peer, ...(headers.app && { app: headers.app }) };
   }
 
