@@ -11,7 +11,7 @@ const ROWS = [
   ['support'],
   ['wire'],
   ['codegen'],
-  ['apache'],
+  ['apache', 'values'],
   ['store'],
   ['discovery'],
   ['settings'],

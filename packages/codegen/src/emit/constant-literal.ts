@@ -33,7 +33,9 @@ export function constantLiteral(value: ConstantValue, type: TypeRef, names: Modu
 
   const schema = names.catalog.schemaOf(type.ref);
   if (schema.kind === 'enum') {
-    return schema.members.some((member) => member.value === value) ? dataLiteral(value) : atRunTime();
+    return schema.members.some((member) => member.value === value)
+      ? dataLiteral(value)
+      : atRunTime();
   }
   const given = new Map(items as readonly [number, ConstantValue][]);
   const isUnion = schema.kind === 'union';

@@ -1,0 +1,4 @@
+import { loadIdl } from 'thriftkeeper/codegen';
+
+// A module from `thriftkeeper gen` has the same exports, with types.
+export const { Order, OrderNotFound, Orders } = loadIdl(new URL('orders.thrift', import.meta.url));

@@ -1,0 +1,38 @@
+import { RpcError, type ErrorCode, type StructType } from '#interface';
+
+const STATUSES: Record<ErrorCode, number> = {
+  INVALID_ARGUMENT: 400,
+  INVALID_DATA: 400,
+  UNAUTHENTICATED: 401,
+  PERMISSION_DENIED: 403,
+  TOO_LARGE: 413,
+  QUOTA_EXCEEDED: 429,
+  // nginx's code for a caller that went away.
+  CANCELLED: 499,
+  INTERNAL: 500,
+  UNKNOWN_METHOD: 501,
+  VERSION_MISMATCH: 502,
+  NO_INSTANCES: 503,
+  UNAVAILABLE: 503,
+  OVERLOADED: 503,
+  CLOSED: 503,
+  DEADLINE_EXCEEDED: 504,
+};
+
+/**
+ * The HTTP status with which a gateway should answer for `error`. A declared exception gives the
+ * number in its annotation `(http.status = "404")`, or else 422. Any other error gives 500.
+ */
+export function httpStatusOf(error: unknown): number {
+  if (error instanceof RpcError) {
+    const { code, executed } = error;
+    // Once the handler may have run, it is the reply that did not fit, and not the request.
+    if ((code === 'INVALID_DATA' || code === 'TOO_LARGE') && executed !== 'no') return 502;
+    return STATUSES[code] ?? 500;
+  }
+  const { key = '', module } = Object((Object(error) as object).constructor) as Partial<StructType>;
+  const declared = module?.schema?.types[key];
+  if (!declared) return 500;
+  const annotated = declared.annotations?.['http.status'] ?? '';
+  return /^[45]\d\d$/.test(annotated) ? Number(annotated) : 422;
+}
