@@ -46,6 +46,14 @@ describe('policy', () => {
     assert.deepEqual(value, { quotaWindowMs: 60_000 });
   });
 
+  it('sets, shows and removes the timeout of one method', async () => {
+    const { cli } = await shell();
+    const set = 'policy set Lab --app shop --method echo';
+    assert.match(await cli.text(`${set} --timeout 2s`), /timeout of echo +2000ms/);
+    await cli.fails(`${set} --version 1.x`, 2, /--method goes only with --timeout/);
+    assert.match(await cli.text(`${set} --unset timeout`), /No rule is set/);
+  });
+
   it('refuses mistakes and stale revisions, and writes nothing', async () => {
     const { cli, policy } = await shell();
     await Promise.all([

@@ -63,7 +63,13 @@ async function changeOf(command: Command): Promise<object> {
     // As it was typed, with any spaces, which is how `call` and a client would send it.
     if (read === readKey && !lifted) change[field] = await secretOf(text, 'Secret key');
   }
-  return Object.keys(change).length > 0 ? change : command.error('error: give something to set.');
+  if (Object.keys(change).length === 0) command.error('error: give something to set.');
+  const { method } = command.opts<{ method?: string }>();
+  if (method === undefined) return change;
+  if (Object.keys(change).join() !== 'timeoutMs') {
+    command.error('error: --method goes only with --timeout, or with --unset timeout.');
+  }
+  return { methods: { [method]: change } };
 }
 
 async function set(
@@ -80,7 +86,7 @@ async function set(
 }
 
 function print(policy: Policy): void {
-  const { quota, keyCount, keyMode, hasSecretKey, split, instances = {} } = policy;
+  const { quota, keyCount, keyMode, hasSecretKey, split, methods = {}, instances = {} } = policy;
   const time = (ms: number | undefined): Cell => ms && `${ms}ms`;
   const rows: Cell[][] = [
     ['quota', quota && [quota.calls, time(quota.windowMs)].filter((it) => it != null).join('/')],
@@ -95,6 +101,10 @@ function print(policy: Policy): void {
     ],
     ['version', policy.version],
     ['timeout', time(policy.timeoutMs)],
+    ...Object.entries(methods).map(([name, { timeoutMs }]) => [
+      `timeout of ${name}`,
+      time(timeoutMs),
+    ]),
     ['quota-window', time(policy.quotaWindowMs)],
     ...Object.entries(instances).flatMap(([address, { weight, enabled }]) => [
       [`weight of ${address}`, weight],
@@ -109,6 +119,7 @@ const SAMPLES = [
   'UserService --quota 100/1s --secret-key s3cret',
   'UserService --split 1.x=90,2.x=10',
   'UserService --app checkout --version ^2.0.0 --timeout 500ms',
+  'UserService --app checkout --method exportUsers --timeout 2m',
   'UserService --unset quota',
   '--app accounts --quota-window 10s',
 ];
@@ -154,6 +165,7 @@ export function policy(program: Command): void {
     .option('--split <range=percent,…>', 'shares of calls by version')
     .option('--version <range>', 'the versions that --app calls')
     .option('--timeout <time>', 'the timeout of the calls that --app makes')
+    .option('--method <name>', 'limits --timeout to this method')
     .option('--quota-window <time>', "the default window of the quotas of --app's services")
     .addOption(
       new Option('--unset <rules...>', 'rules to remove').choices(
