@@ -2,12 +2,14 @@
 import { createHash } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { printTable } from '../../bench/table.js';
-import { SCENARIOS } from '../faults/scenarios.js';
+import { ONE_SIDED } from '../faults/one-sided.js';
+import { SCENARIOS as PLAIN } from '../faults/scenarios.js';
 import { World } from '../faults/world.js';
 import { cleanUp } from '../kit/clean-up.js';
 import { churn } from './churn.js';
 import { run as runElections } from './election.js';
 
+const SCENARIOS = { ...PLAIN, ...ONE_SIDED };
 const DEFAULTS = { minutes: 5, 'churn-minutes': 10, 'election-rounds': 100, seed: 1 };
 const { values } = parseArgs({
   options: Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: 'string' }])),

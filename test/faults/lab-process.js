@@ -11,6 +11,7 @@ const {
   name,
   zooKeeper,
   sessionTimeoutMs,
+  snapshotDir,
   journal,
   slowerMs = 0,
   downstream,
@@ -35,7 +36,7 @@ const handlers = {
 };
 
 const { port } = await bootstrap({
-  registry: await connectRegistry(zooKeeper, { sessionTimeoutMs }),
+  registry: await connectRegistry(zooKeeper, { sessionTimeoutMs, snapshotDir }),
   services: [implement(Lab, handlers)],
   ...options,
 });

@@ -66,7 +66,7 @@ export class World {
     const child = outsideTest(start);
     const { port } = await child.waitForMessage(undefined, { timeoutMs: 40_000 });
     const footprint = () => (child.send('footprint'), child.waitForMessage());
-    const server = { name, child, address: `127.0.0.1:${port}`, footprint };
+    const server = { name, child, port, address: `127.0.0.1:${port}`, footprint };
     if (!options.group) this.servers.push(server);
     return server;
   }
@@ -77,11 +77,19 @@ export class World {
     return server.child.kill(signal);
   }
 
-  /** Resolves once ZooKeeper lists exactly `count` servers of the default group. */
-  async lists(count) {
+  /** Restarts the ensemble with no data. */
+  async wipe() {
+    const { ensemble } = this;
+    await Promise.all(ensemble.members.map((member) => member.stop()));
+    for (const member of ensemble.members) member.wipe();
+    await ensemble.restore();
+  }
+
+  /** Resolves once ZooKeeper lists exactly `count` servers of the group. */
+  async lists(count, group = 'default') {
     const listed = async () => {
       const client = await (await this.ensemble.leader()).client();
-      const path = '/thriftkeeper/groups/default/services/Lab/providers';
+      const path = `/thriftkeeper/groups/${group}/services/Lab/providers`;
       return (await client.children(path).finally(() => client.close())).length === count;
     };
     await until(listed, {
