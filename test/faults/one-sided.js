@@ -21,7 +21,9 @@ const inKeyedGroup = (scenario) => async (world) => {
   const [group, snapshotDir, logger] = [`keyed-${++groups}`, tempDir(), recordingLogger()];
   const governance = await openGovernance({ registry: world.registry, logger });
   await governance.servicePolicy({ group, service: 'Lab' }).update({ secretKey: 'key' });
-  await governance.referencePolicy({ group, app: 'shop', service: 'Lab' }).update({ secretKey: 'key' });
+  await governance
+    .referencePolicy({ group, app: 'shop', service: 'Lab' })
+    .update({ secretKey: 'key' });
   await governance.close();
 
   const start = (port) => world.join({ group, snapshotDir, port });
@@ -51,7 +53,10 @@ const inKeyedGroup = (scenario) => async (world) => {
       }
     },
     async refusesStrangers() {
-      const client = await labClient({ addresses: servers.map(({ address }) => address), transport: 'header' });
+      const client = await labClient({
+        addresses: servers.map(({ address }) => address),
+        transport: 'header',
+      });
       assert.deepEqual(await tally(20, () => outcome(client)), { UNAUTHENTICATED: 20 });
       await closeClient(client);
     },
@@ -110,18 +115,20 @@ export const ONE_SIDED = {
     return losingNothing(world, options, (load) => load.goesOnFor(400));
   }),
 
-  'The servers lose ZooKeeper first, then a consumer restarts': inKeyedGroup(async (world, fleet) => {
-    const { servers, group } = fleet;
-    const client = await fleet.connectedConsumer();
-    await losingNothing(world, { client, servers }, async (load) => {
-      world.serverLinks.silence();
-      await world.lists(0, group);
-      await load.goesOnFor(200);
-    });
-    await cutOffClients(world, client);
-    const options = { client: await fleet.consumer(), servers };
-    return losingNothing(world, options, (load) => load.goesOnFor(400));
-  }),
+  'The servers lose ZooKeeper first, then a consumer restarts': inKeyedGroup(
+    async (world, fleet) => {
+      const { servers, group } = fleet;
+      const client = await fleet.connectedConsumer();
+      await losingNothing(world, { client, servers }, async (load) => {
+        world.serverLinks.silence();
+        await world.lists(0, group);
+        await load.goesOnFor(200);
+      });
+      await cutOffClients(world, client);
+      const options = { client: await fleet.consumer(), servers };
+      return losingNothing(world, options, (load) => load.goesOnFor(400));
+    },
+  ),
 
   'Everyone loses ZooKeeper, and the servers restart': inKeyedGroup(async (world, fleet) => {
     const client = await fleet.connectedConsumer();
@@ -143,12 +150,19 @@ export const ONE_SIDED = {
     for (const [index, { port }] of servers.entries()) servers[index] = await fleet.start(port);
     await world.lists(2, group);
     await fleet.refusesStrangers();
-    return losingNothing(world, { client: await fleet.connectedConsumer(), servers }, async (load) => {
-      const results = await cli.json('import', { input });
-      const ours = results.filter(({ title }) => title.includes(`"${group}"`));
-      assert.deepEqual(ours.map((result) => result.outcome), ['created', 'created']);
-      await load.goesOnFor(200);
-      await fleet.refusesStrangers();
-    });
+    return losingNothing(
+      world,
+      { client: await fleet.connectedConsumer(), servers },
+      async (load) => {
+        const results = await cli.json('import', { input });
+        const ours = results.filter(({ title }) => title.includes(`"${group}"`));
+        assert.deepEqual(
+          ours.map((result) => result.outcome),
+          ['created', 'created'],
+        );
+        await load.goesOnFor(200);
+        await fleet.refusesStrangers();
+      },
+    );
   }),
 };

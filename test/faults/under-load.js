@@ -5,7 +5,11 @@ import { Load } from './load.js';
 const messages = (outcomes) => outcomes.map(({ error }) => error.message);
 
 /** Runs `fault` while calls flow to `servers`. */
-export async function underLoad(world, { client: options, servers = world.servers, ...rate }, fault) {
+export async function underLoad(
+  world,
+  { client: options, servers = world.servers, ...rate },
+  fault,
+) {
   const client = await world.client(options);
   world.takeRuns();
   const load = new Load(client, rate);
@@ -34,4 +38,3 @@ export async function losingNothing(world, options, fault) {
   assert.deepEqual(messages(failures), []);
   return figures;
 }
-

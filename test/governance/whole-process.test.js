@@ -31,7 +31,10 @@ describe('settings: true', () => {
     const client = await labClient({ settings: true });
     assert.equal((await failureOf(client.work(1, 600))).code, 'DEADLINE_EXCEEDED');
     assert.equal(await (await labClient({ settings: true, timeoutMs: 9000 })).work(2, 300), 'lab');
-    assert.equal(await outcome(await labClient({ settings: true, group: 'default' })), 'NO_INSTANCES');
+    assert.equal(
+      await outcome(await labClient({ settings: true, group: 'default' })),
+      'NO_INSTANCES',
+    );
 
     await opened(joinElection('e', { settings: true, logger }));
     assert.equal((await listElections({ registry, root: '/masters' }))[0].name, 'e');

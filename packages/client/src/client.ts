@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { isService, type ClientOf, type Service } from '#interface';
 import { checkOptions, MAX_TIMER_MS, strictOptions } from '#support';
+import { warnOfUnusedSettings, withSettings } from '#settings';
 import { MethodPlan } from './call/method-plan.js';
 import { mergeCallOptions, type CallOptions, type ViewOptions } from './options/call-options.js';
 import { clientSettings, type ClientOptions } from './options/client-options.js';
+import { settingsUse } from './options/settings-use.js';
 import type { InstanceStatus } from './routing/instances.js';
 import { Stack } from './stack.js';
 
@@ -45,7 +47,15 @@ export async function getBalancedClient<S extends Service>(
       'getBalancedClient: the first argument must be a service from a generated module, loadIdl() or apacheService().',
     );
   }
-  const stack = new Stack(clientSettings(service, options));
+  return withSettings(options, settingsUse(options ?? {}), (filled) => start(service, filled));
+}
+
+async function start<S extends Service>(service: S, options: ClientOptions): Promise<ClientOf<S>> {
+  const settings = clientSettings(service, options);
+  if (options.settings === undefined && !options.addresses) {
+    warnOfUnusedSettings(settings.name, options, settings.logger);
+  }
+  const stack = new Stack(settings);
   const client = buildClient(service, stack);
   await stack.start();
   return client as ClientOf<S>;

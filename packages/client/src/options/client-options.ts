@@ -113,6 +113,8 @@ export interface ClientOptions {
   readonly interceptors?: readonly Interceptor[];
   /** Default: winston on standard error. */
   readonly logger?: Logger;
+  /** Takes what is not given here from where `bootstrap` does, and `application.yml`. Default `false`. */
+  readonly settings?: boolean;
 }
 
 type Defaulted =
@@ -205,6 +207,7 @@ const rules = strictOptions({
     .optional(),
   interceptors: z.array(optionRules.callback<Interceptor>()).default([]),
   logger: optionRules.logger.default(defaultLogger),
+  settings: z.boolean().optional(),
 });
 
 export function clientSettings(service: Service, options: ClientOptions): ClientSettings {
@@ -221,19 +224,26 @@ export function clientSettings(service: Service, options: ClientOptions): Client
   return settings;
 }
 
+export function speaksHeader({
+  transport,
+  addresses,
+  layout,
+}: Pick<ClientOptions | ClientSettings, 'transport' | 'addresses' | 'layout'>): boolean {
+  return transport === undefined ? !addresses && !layout : transport === 'header';
+}
+
 function findConflict(service: Service, settings: ClientSettings): string | undefined {
-  const { addresses, layout, transport } = settings;
+  const { addresses, layout } = settings;
   if (addresses && (settings.registry !== undefined || layout)) {
     return `give "addresses" or "${layout ? 'layout' : 'registry'}", not both.`;
   }
-  const speaksHeader = transport === undefined ? !addresses && !layout : transport === 'header';
-  if (settings.secretKey !== undefined && !speaksHeader) {
+  if (settings.secretKey !== undefined && !speaksHeader(settings)) {
     return 'a "secretKey" travels only in THeader. Set transport: "header" if the servers speak it.';
   }
   if (settings.version !== undefined && layout) {
     return 'the nodes of a "layout" carry no version, so "version" cannot pick among them.';
   }
-  if (settings.version !== undefined && addresses && !speaksHeader) {
+  if (settings.version !== undefined && addresses && !speaksHeader(settings)) {
     return 'with "addresses", a "version" travels only in THeader. Set transport: "header".';
   }
   if (settings.preferZone && settings.zone === undefined) return '"preferZone" needs a "zone".';

@@ -1,0 +1,20 @@
+import type { SettingsUse } from '#settings';
+import { speaksHeader, type ClientOptions } from './client-options.js';
+
+/** What `settings: true` fills in for a client with these options. */
+export function settingsUse(options: ClientOptions): SettingsUse<ClientOptions> {
+  return {
+    caller: 'getBalancedClient',
+    names: {
+      app: 'app',
+      group: 'group',
+      zone: 'zone',
+      timeoutMs: 'timeoutMs',
+      balancer: 'balancer',
+      // The process's key is no reason to refuse a client of another stack, which cannot send it.
+      ...(speaksHeader(options) && { secretKey: 'secretKey' }),
+    },
+    local: options.addresses !== undefined,
+    lenient: true,
+  };
+}
