@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { deflateSync } from 'node:zlib';
 import { defer, until } from '../kit/index.js';
 import { failureOf, heldHandler, labClient, labPair, serveLab } from '../kit/lab.js';
@@ -123,11 +124,57 @@ describe('a server, with a client that is not ours', () => {
 
   it('closes connections past maxConnections, until one ends', async () => {
     const { port, address } = await serveLab({ limits: { maxConnections: 1 } });
-    const [first, second] = [await rawClient(port), await rawClient(port)];
+    const first = await rawClient(port);
+    first.write(echoCall(1, 'a'));
+    await once(first, 'data');
+    const second = await rawClient(port);
     await until(() => second.destroyed);
     first.destroy();
     const client = await labClient({ addresses: [address] });
     assert.equal(await until(() => client.whoami()), 'lab');
+  });
+
+  it('closes the oldest connection that has sent nothing, to let a new one in', async () => {
+    const { port, address, logger } = await serveLab({ limits: { maxConnections: 3 } });
+    const talker = await rawClient(port);
+    talker.write(echoCall(1, 'a'));
+    await once(talker, 'data');
+    const silent = [await rawClient(port), await rawClient(port)];
+    assert.equal(await (await labClient({ addresses: [address] })).whoami(), 'lab');
+    await until(() => silent[0].destroyed);
+    assert.deepEqual([talker.destroyed, silent[1].destroyed], [false, false]);
+    assert.match(logger.messages('warn')[0], /never sent a byte.*maxConnections/);
+  });
+
+  for (const [inOrder, expected] of [
+    [true, '9'],
+    [false, '0'],
+  ]) {
+    it(`gives ${expected} for an async oneway put of 9, then a get, with inOrder ${inOrder}`, async () => {
+      let value = '0';
+      const note = (text) => delay(20).then(() => void (value = text));
+      const server = await serveLab({ inOrder, handlers: { note, echo: async () => value } });
+      const socket = await rawClient(server.port);
+      const put = message(4, 'note', 1, hex('0b0001'), text('9'));
+      await once(socket.end(Buffer.concat([put, echoCall(2, ''), echoCall(3, '')])), 'close');
+      assert.deepEqual(
+        socket.received(),
+        Buffer.concat([echoReply(2, expected), echoReply(3, expected)]),
+      );
+    });
+  }
+
+  it("runs other connections' calls, and those of our clients, side by side with inOrder", async () => {
+    const echo = heldHandler();
+    const { server, client } = await labPair({ inOrder: true, handlers: { echo } });
+    for (const socket of [await rawClient(server.port), await rawClient(server.port)]) {
+      socket.write(Buffer.concat([echoCall(1, 'first'), echoCall(2, 'second')]));
+    }
+    const ours = [client.echo('ours'), client.echo('ours')];
+    await until(() => echo.calls.length === 4);
+    assert.equal(`${echo.calls.map(({ args }) => args[0]).sort()}`, 'first,first,ours,ours');
+    for (const { resolve } of echo.calls) resolve('');
+    await Promise.all([...ours, until(() => echo.calls.length === 6)]);
   });
 
   // After a slow first call, the rest of the requests are admitted to the queue.

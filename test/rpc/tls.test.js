@@ -30,6 +30,35 @@ describe('TLS', () => {
     await assert.rejects(stranger.whoami(), { code: 'UNAVAILABLE', executed: 'no' });
   });
 
+  it('takes a renewed certificate with no failed call, and stays mutual', async () => {
+    const renewed = await selfSigned('renewed');
+    const tls = { ...server, ca: caller.cert, requestCert: true };
+    const pair = await labPair({ tls }, { tls: { ca: server.cert, ...caller } });
+    const { registry, client } = pair;
+    const inFlight = client.work(1, 100);
+    await client.whoami();
+    await pair.server.setTls(renewed);
+    assert.deepEqual([await inFlight, await client.whoami()], ['lab', 'lab']);
+    const trusting = await labClient({ registry, tls: { ca: renewed.cert, ...caller } });
+    assert.equal(await trusting.whoami(), 'lab');
+    const stranger = await labClient({ registry, tls: { ca: renewed.cert } });
+    await assert.rejects(stranger.whoami(), { code: 'UNAVAILABLE' });
+  });
+
+  it('keeps its certificate when the new one is unusable', async () => {
+    const pair = await labPair({ tls: server }, { tls: { ca: server.cert } });
+    for (const [options, cause] of [
+      [{ cert: caller.cert }, /mismatch/],
+      [{ key: 'not a key', cert: caller.cert }, /old options stay/],
+      [{ key: Buffer.alloc(0), cert: '' }, /"key" is empty/],
+      [undefined, /takes the options/],
+    ]) {
+      await assert.rejects(pair.server.setTls(options), cause);
+    }
+    assert.equal(await pair.client.whoami(), 'lab');
+    await assert.rejects((await labPair()).server.setTls(server), /started without "tls"/);
+  });
+
   it('says so when the client lacks it, or does not trust the server', async () => {
     const { registry, client } = await labPair({ tls: server });
     await assert.rejects(client.whoami(), /needs TLS/);

@@ -28,6 +28,11 @@ export interface BootstrapOptions extends Omit<ServerOptions, 'services'> {
   readonly services: readonly Implementation[] | LoadServices;
   /** Processes that run handlers, behind one port. Default 1, which is this process itself. */
   readonly workers?: number;
+  /**
+   * A worker that is frozen for this long, in ms, is killed and replaced. Default: never, since a
+   * long synchronous handler looks the same.
+   */
+  readonly workerTimeoutMs?: number;
   /** Runs after the drain, in each process that ran handlers, for at most `drainTimeoutMs`. */
   readonly onShutdown?: () => unknown;
   /** A JSON, `.properties` or YAML file of settings, which code and the environment override. */
@@ -41,6 +46,7 @@ const rules = strictOptions({
     'expected an array of results of implement(), or a function that gives one',
   ),
   workers: z.int().min(1).max(1024).default(1),
+  workerTimeoutMs: optionRules.milliseconds.optional(),
   onShutdown: optionRules.callback<() => unknown>().optional(),
   settingsFile: optionRules.name.optional(),
 });
@@ -57,7 +63,7 @@ export async function bootstrap(options: BootstrapOptions): Promise<Server> {
   checkOptions('bootstrap', rules, options);
   const { options: combined, release } = await applySettings(options);
   try {
-    const { services, workers, onShutdown, ...settings } = checkOptions(
+    const { services, workers, workerTimeoutMs, onShutdown, ...settings } = checkOptions(
       'bootstrap',
       rules,
       combined,
@@ -74,11 +80,23 @@ export async function bootstrap(options: BootstrapOptions): Promise<Server> {
       return await runWorker(settings, load, shutDown);
     }
     if (workers === 1) {
-      const server = await runServer(settings, new Engine(settings, load), 1);
+      const server = await runServer(settings, new Engine(settings, load), {
+        workers,
+        ownsProcess: true,
+      });
       return ownProcess(server, settings, () => shutDown().finally(release));
     }
-    const pool = new WorkerPool(workers, settings, onShutdown ? settings.drainTimeoutMs : 0);
-    const server = ownProcess(await runServer(settings, pool, workers), settings, release);
+    const pool = new WorkerPool(
+      workers,
+      settings,
+      onShutdown ? settings.drainTimeoutMs : 0,
+      workerTimeoutMs,
+    );
+    const server = ownProcess(
+      await runServer(settings, pool, { workers, ownsProcess: true }),
+      settings,
+      release,
+    );
     pool.started(server);
     return server;
   } catch (error) {

@@ -20,5 +20,8 @@ export function startServer(options: ServerOptions): Promise<Server> {
 
 async function start(options: ServerOptions): Promise<Server> {
   const { services, ...settings } = checkOptions('startServer', rules, options);
-  return runServer(settings, new Engine(settings, () => Promise.resolve(services)), 1);
+  return runServer(settings, new Engine(settings, () => Promise.resolve(services)), {
+    workers: 1,
+    ownsProcess: false,
+  });
 }

@@ -31,6 +31,10 @@ export class StuckHandlers {
     this.#check();
   }
 
+  get healthy(): boolean {
+    return this.#state !== 'sick';
+  }
+
   close(): void {
     this.#state = 'closed';
   }

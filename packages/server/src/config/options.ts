@@ -61,6 +61,11 @@ export interface ServerOptions {
    * Default 2,000: time for them to see the registry change.
    */
   readonly drainGraceMs?: number;
+  /**
+   * Runs the calls of another stack's connection one after another, oneway ones too, as Java's
+   * server does. Default `false`: they start in order, and run side by side.
+   */
+  readonly inOrder?: boolean;
   readonly limits?: ServerLimits;
   /** Whether callers may ask for the services' schemas. Default `true`, for the command line. */
   readonly reflection?: boolean;
@@ -150,6 +155,7 @@ export const settingRules = {
       .min(2 ** 20)
       .default(() => Math.floor(Math.min(getHeapStatistics().heap_size_limit / 3, 2 ** 30))),
   }).prefault({}),
+  inOrder: z.boolean().default(false),
   reflection: z.boolean().default(true),
   tls: z
     .custom<TlsOptions>(

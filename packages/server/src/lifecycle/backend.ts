@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { TlsOptions } from 'node:tls';
 import type { NodeSpec } from '#store';
 import type { ProviderRules } from '#governance';
 import type { MonitorTarget } from '#monitoring';
@@ -25,6 +26,10 @@ export interface Backend {
   place(placement: Placement): Promise<readonly NodeSpec[]>;
   /** Takes a new connection, which is paused. */
   accept(socket: Socket): void;
+  /** Rejects, and changes nothing, if the options are unusable. */
+  setTls(options: TlsOptions): Promise<void>;
+  /** Sets who is told when the handlers can no longer serve, and when they can again. */
+  onHealth(listener: (healthy: boolean) => void): void;
   /** With `false`, resolves once our clients have confirmed that they send no more. */
   setServing(serving: boolean): Promise<void>;
   /** Resolves when no client of another stack is connected. */

@@ -1,12 +1,15 @@
 import type { Socket } from 'node:net';
+import type { TlsOptions } from 'node:tls';
 import { formatHostPort, within } from '#support';
 import { EXTENSIONS_VERSION, Header } from '#wire';
 import type { NodeSpec } from '#store';
 import { instanceNodes, shortDrainWarning } from '#discovery';
 import type { ProviderRules } from '#governance';
 import { Reporter, type MonitorTarget } from '#monitoring';
+import { systemClock } from '../admission/clock.js';
 import { Gate, type MakeQuota } from '../admission/gate.js';
 import { WindowQuota } from '../admission/quota.js';
+import { StuckHandlers } from '../admission/stuck-handlers.js';
 import type { Backend, Placement } from './backend.js';
 import type { Implementation } from '../config/implement.js';
 import type { ServerSettings } from '../config/options.js';
@@ -33,7 +36,11 @@ export class Engine implements Backend {
   readonly #connections: Connections;
   readonly #acceptor: Acceptor;
   readonly #services = new Map<string, Served>();
+  readonly #stuck: StuckHandlers;
   #monitors: readonly MonitorTarget[] = [];
+  /** What `setServing` last said. A sick engine is out of service regardless. */
+  #wanted = true;
+  #onHealth: ((healthy: boolean) => void) | undefined;
 
   constructor(
     settings: ServerSettings,
@@ -48,16 +55,31 @@ export class Engine implements Backend {
     this.#dispatcher = new Dispatcher(settings);
     this.#connections = new Connections(this.#dispatcher);
     this.#acceptor = new Acceptor(this.#connections);
+    const { scheduler } = this.#dispatcher;
+    this.#stuck = new StuckHandlers(scheduler, settings.logger, systemClock, (healthy) => {
+      void this.setServing(this.#wanted);
+      this.#onHealth?.(healthy);
+    });
+  }
+
+  get healthy(): boolean {
+    return this.#stuck.healthy;
   }
 
   async load(): Promise<readonly string[]> {
-    const { logger, reflection } = this.#settings;
+    const { logger, reflection, registry, group } = this.#settings;
     const { routes } = this.#dispatcher;
     for (const implementation of await this.#load()) {
       const { name, version } = implementation;
       const gate = new Gate(name, version, this.#makeQuota, logger);
       this.#services.set(name, { implementation, gate });
       routes.add(implementation, gate);
+      if (registry === false) continue;
+      this.#connections.serviceHellos.set(name, {
+        [Header.service]: name,
+        [Header.group]: group,
+        ...(version && { [Header.serviceVersion]: version }),
+      });
     }
     routes.add(
       introspection(this.#services, reflection, () => this.#connections.serving),
@@ -105,9 +127,18 @@ export class Engine implements Backend {
     this.#acceptor.accept(socket);
   }
 
+  setTls(options: TlsOptions): Promise<void> {
+    return new Promise((resolve) => resolve(this.#acceptor.setTls(options)));
+  }
+
+  onHealth(listener: (healthy: boolean) => void): void {
+    this.#onHealth = listener;
+  }
+
   async setServing(serving: boolean): Promise<void> {
-    this.#connections.serving = serving;
-    if (serving) return;
+    this.#wanted = serving;
+    this.#connections.serving = serving && this.healthy;
+    if (this.#connections.serving) return;
     for (const connection of this.#connections.all) connection.drain();
     await this.#connections.untilNone(({ client }) => client === 'draining');
   }
@@ -122,6 +153,7 @@ export class Engine implements Backend {
     const connections = this.#connections;
     const { scheduler, reporter } = this.#dispatcher;
 
+    this.#stuck.close();
     this.#dispatcher.refusing = true;
     await within(upTo(REFUSAL_MS), this.othersGone());
     if (!(await within(upTo(timeoutMs), scheduler.idle())) && scheduler.unfinished > 0) {

@@ -1,9 +1,15 @@
+import { posix } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '#interface';
+import { within } from '#support';
 import { keepNode, type NodeSpec, type RegistryLease } from '#store';
 import { watchProviderRules } from '#governance';
 import { watchMonitors } from '#monitoring';
 import type { Backend } from './backend.js';
 import type { ServerSettings } from '../config/options.js';
+
+/** The time for a client to hear of a new instance, and to read its node. */
+const SEEN_WITHIN_MS = 300;
 
 /** A server's dealings with the registry: the policy that it follows, and the nodes that it keeps. */
 export class Registrar {
@@ -46,6 +52,27 @@ export class Registrar {
       await this.withdraw();
       throw error;
     }
+  }
+
+  /**
+   * A new instance opens its port a moment before it registers, and clients see that a moment
+   * later. So the only instance at `own` waits up to `timeoutMs` for a successor, and one with a
+   * single neighbour gives clients the time to see it.
+   */
+  async awaitSuccessor(own: NodeSpec, timeoutMs: number): Promise<void> {
+    const { store } = this.#lease;
+    const { dir, base } = posix.parse(own.path);
+    let others = 0;
+    let watch: { close(): void } | undefined;
+    const found = new Promise<void>((resolve) => {
+      watch = store.watchChildren(dir, (names = []) => {
+        others = names.filter((name) => name !== base).length;
+        if (others > 0) resolve();
+      });
+    });
+    await within(timeoutMs, found);
+    watch?.close();
+    if (others === 1) await sleep(Math.min(SEEN_WITHIN_MS, timeoutMs));
   }
 
   async withdraw(): Promise<void> {

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import type { AddressInfo, Server as Listener } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { formatHostPort, isLoopback, within } from '#support';
-import { acquireRegistry, localAddressOf, type NodeSpec } from '#store';
+import type { TlsOptions } from 'node:tls';
+import { formatHostPort, isLoopback } from '#support';
+import { acquireRegistry, localAddressOf } from '#store';
 import { chooseHosts, namedHost } from './addresses.js';
 import type { Backend } from './backend.js';
+import { Lifecycle } from './lifecycle.js';
 import { listen } from './listen.js';
 import type { ServerSettings } from '../config/options.js';
 import { Registrar } from './registrar.js';
@@ -18,18 +19,23 @@ export interface Server extends AsyncDisposable {
    * clients stop sending, and its health is `NOT_SERVING`. `true` brings it back.
    */
   setServing(serving: boolean): Promise<void>;
+  /**
+   * Takes a renewed certificate. `options` are laid over the `tls` options in force, and apply to
+   * new connections; open ones go on. It rejects, and changes nothing, if they are unusable.
+   */
+  setTls(options: TlsOptions): Promise<void>;
   /** Drains and stops, within `drainTimeoutMs`. */
   close(): Promise<void>;
 }
 
-/** The longest that a drain waits for a registry that does not answer. */
-const REGISTRY_WAIT_MS = 1000;
-
-/** Starts a server around `backend`: policy first, then the port, then the registration. */
+/**
+ * Starts a server around `backend`: policy first, then the port, then the registration. One that
+ * `ownsProcess` is closed by a deploy, and so expects a successor.
+ */
 export async function runServer(
   settings: ServerSettings,
   backend: Backend,
-  workers: number,
+  { workers, ownsProcess }: { workers: number; ownsProcess: boolean },
 ): Promise<Server> {
   const { registry, logger } = settings;
   const lease =
@@ -63,11 +69,20 @@ export async function runServer(
       logger.info('It listens on loopback only. For other machines to call it, set "advertise".');
     }
     const announced = registrar !== undefined && nodes.length > services.length;
-    const lifecycle = new Lifecycle({ settings, backend, listener, registrar, nodes, announced });
+    const lifecycle = new Lifecycle({
+      settings,
+      backend,
+      listener,
+      registrar,
+      nodes,
+      announced,
+      ownsProcess,
+    });
     const close = (): Promise<void> => lifecycle.close();
     return {
       port,
       setServing: (serving) => lifecycle.setServing(serving),
+      setTls: (options) => backend.setTls(options),
       close,
       [Symbol.asyncDispose]: close,
     };
@@ -75,84 +90,5 @@ export async function runServer(
     listener?.close();
     await Promise.all([backend.close(0), registrar?.close()]);
     throw error;
-  }
-}
-
-interface Parts {
-  readonly settings: ServerSettings;
-  readonly backend: Backend;
-  readonly listener: Listener;
-  readonly registrar: Registrar | undefined;
-  readonly nodes: readonly NodeSpec[];
-  /** Whether other stacks' clients find the server in the registry. */
-  readonly announced: boolean;
-}
-
-class Lifecycle {
-  #state: 'serving' | 'paused' | 'closed' = 'serving';
-  /** Changes of state take turns. */
-  #changing: Promise<unknown> = Promise.resolve();
-  #closed: Promise<void> | undefined;
-  readonly #parts: Parts;
-
-  constructor(parts: Parts) {
-    this.#parts = parts;
-  }
-
-  setServing(serving: boolean): Promise<void> {
-    const change = this.#changing.then(() => this.#change(serving));
-    this.#changing = change.catch(() => {});
-    return change;
-  }
-
-  close(): Promise<void> {
-    this.#state = 'closed';
-    return (this.#closed ??= this.#drain());
-  }
-
-  async #change(serving: boolean): Promise<void> {
-    const { backend, registrar, nodes, settings } = this.#parts;
-    if (typeof serving !== 'boolean') throw new TypeError('setServing takes true or false.');
-    if (this.#state === 'closed' && serving) throw new Error('setServing: the server is closed.');
-    if (this.#state !== (serving ? 'paused' : 'serving')) return;
-    if (!serving) {
-      this.#state = 'paused';
-      await Promise.all([
-        registrar?.withdraw(),
-        within(settings.drainTimeoutMs, backend.setServing(false)),
-      ]);
-      return;
-    }
-    await backend.setServing(true);
-    try {
-      await registrar?.publish(nodes);
-    } catch (error) {
-      await within(settings.drainTimeoutMs, backend.setServing(false));
-      throw error;
-    }
-    if (this.#state === 'paused') this.#state = 'serving';
-  }
-
-  async #drain(): Promise<void> {
-    const { settings, backend, listener, registrar, announced } = this.#parts;
-    const { drainTimeoutMs, drainGraceMs, logger } = settings;
-    const deadline = performance.now() + drainTimeoutMs;
-    // Callers get half the time to stop sending. The rest is for the calls that run.
-    const noticeMs = drainTimeoutMs / 2;
-    const graceMs = Math.min(drainGraceMs, drainTimeoutMs);
-    logger.debug('Draining.');
-
-    const left = this.#changing.then(() => registrar?.withdraw());
-    const told = within(noticeMs, backend.setServing(false));
-    await within(Math.min(REGISTRY_WAIT_MS, noticeMs), left);
-    await Promise.all([told, announced ? sleep(graceMs) : within(graceMs, backend.othersGone())]);
-
-    listener.close();
-    await backend.close(Math.max(0, deadline - performance.now()));
-    await within(
-      REGISTRY_WAIT_MS,
-      left.then(() => registrar?.close()),
-    );
-    logger.debug('Stopped.');
   }
 }

@@ -1,14 +1,18 @@
 import type { Socket } from 'node:net';
-import { createServer as createTlsServer, type Server as TlsServer } from 'node:tls';
+import {
+  createServer as createTlsServer,
+  type Server as TlsServer,
+  type TlsOptions,
+} from 'node:tls';
 import { errorText } from '#support';
+import { renewedTls } from '../config/renewed-tls.js';
 import { peerOf, type Transport } from './connection/connection.js';
 import type { Connections } from './connection/connections.js';
+import { OpenSockets } from './open-sockets.js';
 import { TcpConnection } from './tcp/tcp-connection.js';
 
 /** Notices a client whose host vanished while its connection was idle. */
 const KEEP_ALIVE_MS = 60_000;
-
-const WARN_EVERY_MS = 10_000;
 
 /** Takes a new socket through TLS, and gives it to the transport that its first bytes are for. */
 export class Acceptor {
@@ -16,9 +20,9 @@ export class Acceptor {
   /** The first that claims a socket gets it. */
   readonly #transports: readonly Transport[];
   /** Every socket, also those that no transport has yet. */
-  readonly #sockets = new Set<Socket>();
-  readonly #tls: TlsServer | undefined;
-  #warnedAt = -Infinity;
+  readonly #sockets: OpenSockets;
+  #tlsOptions: TlsOptions | undefined;
+  #tls: TlsServer | undefined;
 
   constructor(connections: Connections) {
     this.#connections = connections;
@@ -29,35 +33,35 @@ export class Acceptor {
       },
     ];
     const { tls, limits, logger } = connections.dispatcher.settings;
-    if (tls === undefined) return;
-    const options = { handshakeTimeout: limits.messageTimeoutMs, ...tls };
-    this.#tls = createTlsServer(options, (socket) => this.#awaitFirstBytes(socket));
-    this.#tls.on('tlsClientError', (error, socket) => {
-      logger.debug(`A TLS handshake failed: ${errorText(error)}`);
-      socket.destroy();
-    });
+    this.#sockets = new OpenSockets(limits.maxConnections, logger);
+    if (tls !== undefined) this.#useTls(tls);
+  }
+
+  /** Applies to the sockets that are accepted from now on. */
+  setTls(given: TlsOptions): void {
+    this.#useTls(renewedTls(this.#tlsOptions, given));
   }
 
   accept(socket: Socket): void {
-    const { limits, logger } = this.#connections.dispatcher.settings;
-    if (this.#sockets.size >= limits.maxConnections) {
-      socket.destroy();
-      if (performance.now() - this.#warnedAt < WARN_EVERY_MS) return;
-      this.#warnedAt = performance.now();
-      logger.warn(
-        `Refusing connections: ${limits.maxConnections} are open (limits.maxConnections).`,
-      );
-      return;
-    }
-    this.#sockets.add(socket);
-    socket.on('close', () => this.#sockets.delete(socket));
+    if (!this.#sockets.add(socket)) return;
     socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
     if (this.#tls === undefined) this.#awaitFirstBytes(socket);
     else this.#tls.emit('connection', socket);
   }
 
   destroyAll(): void {
-    for (const socket of this.#sockets) socket.destroy();
+    this.#sockets.destroyAll();
+  }
+
+  #useTls(tls: TlsOptions): void {
+    const { limits, logger } = this.#connections.dispatcher.settings;
+    const options = { handshakeTimeout: limits.messageTimeoutMs, ...tls };
+    this.#tls = createTlsServer(options, (socket) => this.#awaitFirstBytes(socket));
+    this.#tlsOptions = tls;
+    this.#tls.on('tlsClientError', (error, socket) => {
+      logger.debug(`A TLS handshake failed: ${errorText(error)}`);
+      socket.destroy();
+    });
   }
 
   #awaitFirstBytes(socket: Socket): void {

@@ -1,6 +1,8 @@
 /** How a parent and its workers talk: each calls the other's methods over the IPC channel. */
 import cluster from 'node:cluster';
 import type { Socket } from 'node:net';
+import type { TlsOptions } from 'node:tls';
+import { deserialize, serialize } from 'node:v8';
 import { errorText } from '#support';
 import type { Grant } from '../admission/quota.js';
 import type { Backend } from '../lifecycle/backend.js';
@@ -15,7 +17,9 @@ export function workerNumber(): number | undefined {
   return (cluster.isWorker && Number(process.env[WORKER_VARIABLE])) || undefined;
 }
 
-export interface WorkerMethods extends Omit<Backend, 'accept'> {
+export interface WorkerMethods extends Omit<Backend, 'accept' | 'setTls' | 'onHealth'> {
+  setTls(packed: string): Promise<void>;
+  isHealthy(): boolean;
   accept(socket: Socket | undefined): void;
   /** The server is registered, on this port. */
   started(port: number): void;
@@ -27,9 +31,29 @@ export interface ParentMethods {
   /** No result means that the service has no quota any more. */
   grant(service: string, wanted: number): Grant | undefined;
   setServing(serving: boolean): Promise<void>;
+  setTls(packed: string): Promise<void>;
   close(): void;
   /** The worker's jobs need up to this long to close, in ms. */
   closing(jobsMs: number): void;
+}
+
+/**
+ * TLS options as text, since the channel's JSON would lose their buffers. A function that is among
+ * the `started` options is left out, for each process has its own.
+ */
+export function packTls(options: TlsOptions, started: TlsOptions | undefined): string {
+  const entries = Object.entries(options).filter(
+    ([name, value]) => typeof value !== 'function' || value !== started?.[name as keyof TlsOptions],
+  );
+  try {
+    return serialize(Object.fromEntries(entries)).toString('base64');
+  } catch (cause) {
+    throw new TypeError('setTls: with workers, the options must be text and buffers.', { cause });
+  }
+}
+
+export function unpackTls(packed: string): TlsOptions {
+  return deserialize(Buffer.from(packed, 'base64')) as TlsOptions;
 }
 
 interface Message {

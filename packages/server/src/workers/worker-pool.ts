@@ -1,5 +1,6 @@
 import cluster from 'node:cluster';
 import type { Socket } from 'node:net';
+import type { TlsOptions } from 'node:tls';
 import { Backoff, errorText, within } from '#support';
 import type { NodeSpec } from '#store';
 import type { ProviderRules } from '#governance';
@@ -8,7 +9,11 @@ import { sameLimit, WindowQuota } from '../admission/quota.js';
 import type { Backend, Placement } from '../lifecycle/backend.js';
 import type { ServerSettings } from '../config/options.js';
 import type { Server } from '../lifecycle/run-server.js';
+import { renewedTls } from '../config/renewed-tls.js';
+import { packTls, unpackTls, type ParentMethods } from './messages.js';
+import { PULSE_MS } from './pulse.js';
 import { WorkerProcess } from './worker-process.js';
+import { WorkerWatch } from './worker-watch.js';
 
 /** A worker that lived this long did not crash at start, and its successor need not wait long. */
 const STABLE_MS = 10_000;
@@ -24,7 +29,7 @@ export class WorkerPool implements Backend {
   readonly #workers = new Set<WorkerProcess>();
   readonly #restarts = new Set<NodeJS.Timeout>();
   #state: 'starting' | 'running' | 'closed' = 'starting';
-  #turn = 0;
+  readonly #watch: WorkerWatch;
   /** The longest that a closing worker has asked for its jobs, in ms. */
   #jobsMs = 0;
 
@@ -33,18 +38,22 @@ export class WorkerPool implements Backend {
   #monitors: readonly MonitorTarget[] = [];
   #placement: Placement | undefined;
   #serving = true;
+  /** The TLS options in force, and what `setTls` has changed of them. */
+  #tls: TlsOptions | undefined;
+  #tlsChanges: TlsOptions | undefined;
   #server: Server | undefined;
 
   readonly #quotas = new Map<string, WindowQuota>();
 
   /** `hookMs` is the time that a worker's `onShutdown` may take. */
-  constructor(count: number, settings: ServerSettings, hookMs: number) {
+  constructor(count: number, settings: ServerSettings, hookMs: number, workerTimeoutMs = Infinity) {
     if (cluster.isWorker) {
       throw new Error('bootstrap: "workers" cannot be used in a process that is a cluster worker.');
     }
     this.#count = count;
     this.#hookMs = hookMs;
     this.#settings = settings;
+    this.#watch = new WorkerWatch(this.#workers, workerTimeoutMs, settings.logger);
   }
 
   async load(): Promise<readonly string[]> {
@@ -78,6 +87,7 @@ export class WorkerPool implements Backend {
   started(server: Server): void {
     this.#server = server;
     this.#state = 'running';
+    this.#watch.start();
     for (const worker of this.#workers) {
       worker.link.tell('started', server.port);
       void this.#supervise(worker, new Backoff(100, 10_000));
@@ -85,24 +95,38 @@ export class WorkerPool implements Backend {
   }
 
   accept(socket: Socket): void {
-    const serving = [...this.#workers].filter(({ state }) => state === 'serving');
-    // With no worker, a closed connection sends the client to another instance at once.
-    if (serving.length === 0) socket.destroy();
-    else serving[this.#turn++ % serving.length]!.link.handOver(socket);
+    this.#watch.accept(socket);
   }
 
-  async setServing(serving: boolean): Promise<void> {
+  async setTls(options: TlsOptions): Promise<void> {
+    const { tls } = this.#settings;
+    const renewed = renewedTls(this.#tls ?? tls, options);
+    const packed = packTls(options, tls);
+    this.#tls = renewed;
+    const changed = Object.entries(renewed).filter(
+      ([name, value]) => value !== tls![name as keyof TlsOptions] || name in options,
+    );
+    this.#tlsChanges = Object.fromEntries(changed);
+    await this.#askAll(({ link }) => link.call('setTls', packed));
+  }
+
+  onHealth(listener: (healthy: boolean) => void): void {
+    this.#watch.onHealth = listener;
+  }
+
+  setServing(serving: boolean): Promise<void> {
     this.#serving = serving;
-    await Promise.allSettled(this.#loaded().map(({ link }) => link.call('setServing', serving)));
+    return this.#askAll(({ link }) => link.call('setServing', serving));
   }
 
-  async othersGone(): Promise<void> {
-    await Promise.allSettled(this.#loaded().map(({ link }) => link.call('othersGone')));
+  othersGone(): Promise<void> {
+    return this.#askAll(({ link }) => link.call('othersGone'));
   }
 
   async close(timeoutMs: number): Promise<void> {
     const running = this.#state === 'running';
     this.#state = 'closed';
+    this.#watch.stop();
     for (const timer of this.#restarts) clearTimeout(timer);
     const draining = this.#loaded();
     for (const worker of this.#workers) {
@@ -122,14 +146,28 @@ export class WorkerPool implements Backend {
     return [...this.#workers].filter(({ state }) => state === 'loaded' || state === 'serving');
   }
 
+  /** Asks every loaded worker, and waits for those that are not frozen. */
+  async #askAll(ask: (worker: WorkerProcess) => Promise<void>): Promise<void> {
+    const answers = this.#loaded().map((worker) => ({ worker, done: ask(worker).catch(() => {}) }));
+    for (const { worker, done } of answers) {
+      while (worker.pulse.state !== 'frozen' && this.#state !== 'closed') {
+        if (await within(PULSE_MS, done)) break;
+      }
+    }
+  }
+
   #fork(number: number): WorkerProcess {
-    const worker = new WorkerProcess(number, {
+    const parent: Omit<ParentMethods, 'ready'> = {
       grant: (service, wanted) =>
         this.#quotas.get(service)?.grant(wanted, this.#count, performance.now()),
       setServing: (serving) => this.#server!.setServing(serving),
+      setTls: (packed) => this.setTls(unpackTls(packed)),
       close: () => void this.#server!.close(),
       closing: (jobsMs) => void (this.#jobsMs = Math.max(this.#jobsMs, jobsMs)),
-    });
+    };
+    const worker: WorkerProcess = new WorkerProcess(number, parent, (was) =>
+      this.#watch.pulseChanged(worker, was),
+    );
     this.#workers.add(worker);
     return worker;
   }
@@ -169,6 +207,7 @@ export class WorkerPool implements Backend {
     for (const [service, rules] of this.#rules) link.tell('setRules', service, rules);
     link.tell('setMonitors', this.#monitors);
     link.tell('setServing', this.#serving);
+    if (this.#tlsChanges) await link.call('setTls', packTls(this.#tlsChanges, this.#settings.tls));
     await this.#place(worker);
     link.tell('started', this.#server!.port);
   }

@@ -1,5 +1,6 @@
 import cluster, { type Worker } from 'node:cluster';
 import { Link, WORKER_VARIABLE, type ParentMethods, type WorkerMethods } from './messages.js';
+import { Pulse } from './pulse.js';
 
 /** One worker, as its parent sees it. */
 export class WorkerProcess {
@@ -7,17 +8,23 @@ export class WorkerProcess {
   state: 'starting' | 'loaded' | 'serving' | 'exited' = 'starting';
   readonly number: number;
   readonly link: Link<WorkerMethods>;
+  readonly pulse: Pulse;
   /** Resolves to how it ended, in words. */
   readonly exited: Promise<string>;
   readonly #ready: Promise<void>;
   readonly #worker: Worker;
 
-  constructor(number: number, parent: Omit<ParentMethods, 'ready'>) {
+  constructor(
+    number: number,
+    parent: Omit<ParentMethods, 'ready'>,
+    onPulse: (was: Pulse['state']) => void,
+  ) {
     let ready!: () => void;
     this.number = number;
     this.#ready = new Promise((resolve) => (ready = resolve));
     this.#worker = cluster.fork({ [WORKER_VARIABLE]: String(number) });
     this.link = new Link(this.#worker, { ...parent, ready });
+    this.pulse = new Pulse(() => this.link.call('isHealthy'), onPulse);
     this.exited = new Promise<string>((resolve) => {
       this.#worker.on('exit', (code, signal) =>
         resolve(signal ? `got ${signal}` : `exited with code ${code}`),

@@ -3,7 +3,14 @@ import { Engine, type LoadServices } from '../lifecycle/engine.js';
 import type { ServerSettings } from '../config/options.js';
 import type { Server } from '../lifecycle/run-server.js';
 import { LeasedQuota } from './leased-quota.js';
-import { Link, workerNumber, type ParentMethods, type WorkerMethods } from './messages.js';
+import {
+  Link,
+  packTls,
+  unpackTls,
+  workerNumber,
+  type ParentMethods,
+  type WorkerMethods,
+} from './messages.js';
 
 /**
  * Runs handlers for the parent, until it says to stop. Node ends a cluster's worker by itself when
@@ -32,11 +39,14 @@ export function runWorker(
     place: (placement) => engine.place(placement),
     accept: (socket) => socket && engine.accept(socket),
     setServing: (serving) => engine.setServing(serving),
+    setTls: (packed) => engine.setTls(unpackTls(packed)),
+    isHealthy: () => engine.healthy,
     othersGone: () => engine.othersGone(),
     started: (port) =>
       started({
         port,
         setServing: (serving) => parent.call('setServing', serving),
+        setTls: async (options) => await parent.call('setTls', packTls(options, settings.tls)),
         close,
         [Symbol.asyncDispose]: close,
       }),

@@ -33,6 +33,8 @@ export interface ConnectionOwner {
   readonly dispatcher: Dispatcher;
   /** What the server tells our clients about itself. */
   readonly hello: HeaderEntries;
+  /** What it adds for a client that asks about a registered service, by that service's name. */
+  readonly serviceHellos: ReadonlyMap<string, HeaderEntries>;
   readonly serving: boolean;
   /** The connection has closed, changed its `client`, or sent its last byte. */
   onChange(connection: Connection): void;

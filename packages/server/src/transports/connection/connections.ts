@@ -13,6 +13,7 @@ interface Wait {
 export class Connections implements ConnectionOwner {
   readonly dispatcher: Dispatcher;
   hello: HeaderEntries = {};
+  readonly serviceHellos = new Map<string, HeaderEntries>();
   serving = true;
   readonly all = new Set<Connection>();
   readonly #waits = new Set<Wait>();

@@ -39,11 +39,13 @@ export class TcpConnection implements Connection, Responder {
   readonly #memory: ConnectionMemory;
   readonly #maxInflatedBytes: number;
   #replies: Replies | undefined;
+  /** Under `inOrder`, the call that the next one waits for. */
+  #sole: IncomingCall | undefined;
   /** That of control frames, for a client that speaks our extensions. */
   #controlDialect: Dialect | undefined;
   /** `'ending'`: the client has sent its last byte. */
   #state: 'open' | 'ending' | 'closed' = 'open';
-  /** Requests are left unread while replies pile up (`'blocked'`) or memory lacks (`'starved'`). */
+  /** Requests are left unread while `'blocked'` by earlier ones, or `'starved'` of memory. */
   #flow: 'idle' | 'reading' | 'blocked' | 'starved' = 'idle';
 
   constructor(socket: Duplex, peer: Peer, owner: ConnectionOwner) {
@@ -75,6 +77,7 @@ export class TcpConnection implements Connection, Responder {
     });
     socket.on('end', () => {
       this.#state = 'ending';
+      if (this.#sole?.oneway === false) this.#sole.abandon('CANCELLED');
       this.#read();
     });
     socket.on('close', () => this.#onClose());
@@ -129,7 +132,7 @@ export class TcpConnection implements Connection, Responder {
     this.#requests.arrived();
     try {
       for (;;) {
-        if (this.#outbox.congested || this.#replies?.full) return this.#block();
+        if (this.#mustWait) return this.#block();
         if (!inbox.next()) break;
         progressed = true;
         if (inbox.owned) this.#memory.setPartial(0);
@@ -155,6 +158,10 @@ export class TcpConnection implements Connection, Responder {
     this.#memory.setUnsent(written + (this.#replies?.heldBytes ?? 0));
   }
 
+  get #mustWait(): boolean {
+    return this.#outbox.congested || this.#replies?.full === true || this.#sole !== undefined;
+  }
+
   #block(): void {
     this.#flow = 'blocked';
     this.#messageTimer.stop();
@@ -162,7 +169,7 @@ export class TcpConnection implements Connection, Responder {
   }
 
   #unblock(): void {
-    if (this.#flow !== 'blocked' || this.#outbox.congested || this.#replies?.full) return;
+    if (this.#flow !== 'blocked' || this.#mustWait) return;
     this.#readOn();
   }
 
@@ -192,25 +199,37 @@ export class TcpConnection implements Connection, Responder {
       return requests.refuse(seqId, dialect, { code, message, executed: 'no' });
     }
     const call = requests.read(reader, dialect);
-    if (call.state === 'ended' || call.oneway) return;
+    if (call.state === 'ended') return;
+    if (this.client === 'plain' && this.#dispatcher.settings.inOrder) this.#waitFor(call);
+    if (call.oneway) return;
     call.listed = true;
     this.#replies!.add(call);
   }
 
+  #waitFor(call: IncomingCall): void {
+    this.#sole = call;
+    void call.answered.then(() => {
+      this.#sole = undefined;
+      this.#unblock();
+    });
+  }
+
   /** The first message settles what kind of client this is. */
-  #identify(dialect: Dialect, speaksExtensions: boolean): void {
+  #identify(dialect: Dialect, speaksExtensions: boolean, service = ''): void {
     this.client = speaksExtensions ? 'extended' : 'plain';
     this.#replies = new (speaksExtensions ? RepliesAsFinished : RepliesInOrder)(this.#outbox);
     if (!speaksExtensions) return;
     this.#controlDialect = dialect;
     // Before the hello, which is what a new connection waits for to send its first call.
     if (!this.#owner.serving) this.drain();
-    dialect.sendControl(this.#outbox, 'hello', this.#owner.hello);
+    const { hello, serviceHellos } = this.#owner;
+    dialect.sendControl(this.#outbox, 'hello', { ...hello, ...serviceHellos.get(service) });
   }
 
   #control(dialect: Dialect, entries: HeaderEntries, seqId: number): void {
     const kind = entries[Header.control];
-    if (kind === 'hello' && this.#replies === undefined) this.#identify(dialect, true);
+    if (kind === 'hello' && this.#replies === undefined)
+      this.#identify(dialect, true, entries[Header.service]);
     if (!(this.#replies instanceof RepliesAsFinished)) {
       throw new WireError('INVALID_DATA', 'it sent a THeader frame with no message in it');
     }

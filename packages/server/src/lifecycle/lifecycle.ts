@@ -1,0 +1,118 @@
+import type { Server as Listener } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorText, within } from '#support';
+import type { NodeSpec } from '#store';
+import type { ServerSettings } from '../config/options.js';
+import type { Backend } from './backend.js';
+import type { Registrar } from './registrar.js';
+
+/** The longest that a drain waits for a registry that does not answer, or for a successor. */
+const REGISTRY_WAIT_MS = 1000;
+
+/** After a server that has recovered could not register. */
+const RETURN_RETRY_MS = 5000;
+
+interface Parts {
+  readonly settings: ServerSettings;
+  readonly backend: Backend;
+  readonly listener: Listener;
+  readonly registrar: Registrar | undefined;
+  readonly nodes: readonly NodeSpec[];
+  /** Whether other stacks' clients find the server in the registry. */
+  readonly announced: boolean;
+  readonly ownsProcess: boolean;
+}
+
+/** A started server's way in and out of service. It serves while it is both wanted and healthy. */
+export class Lifecycle {
+  #state: 'serving' | 'paused' | 'closed' = 'serving';
+  #wanted = true;
+  #healthy = true;
+  /** Changes of state take turns. */
+  #changing: Promise<unknown> = Promise.resolve();
+  #closed: Promise<void> | undefined;
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    parts.backend.onHealth((healthy) => {
+      this.#healthy = healthy;
+      this.#followHealth();
+    });
+  }
+
+  setServing(serving: boolean): Promise<void> {
+    return this.#inTurn(async () => {
+      if (typeof serving !== 'boolean') throw new TypeError('setServing takes true or false.');
+      if (this.#state === 'closed' && serving) throw new Error('setServing: the server is closed.');
+      await this.#change(serving && this.#healthy);
+      this.#wanted = serving;
+    });
+  }
+
+  close(): Promise<void> {
+    const wasServing = this.#state === 'serving';
+    this.#state = 'closed';
+    return (this.#closed ??= this.#drain(wasServing));
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const change = this.#changing.then(work);
+    this.#changing = change.catch(() => {});
+    return change;
+  }
+
+  #followHealth(): void {
+    this.#inTurn(() => this.#change(this.#wanted && this.#healthy)).catch((error: unknown) => {
+      this.#parts.settings.logger.error(`Cannot return to service yet: ${errorText(error)}`);
+      setTimeout(() => this.#followHealth(), RETURN_RETRY_MS).unref();
+    });
+  }
+
+  async #change(serving: boolean): Promise<void> {
+    const { backend, registrar, nodes, settings } = this.#parts;
+    if (this.#state !== (serving ? 'paused' : 'serving')) return;
+    if (!serving) {
+      this.#state = 'paused';
+      await Promise.all([
+        registrar?.withdraw(),
+        within(settings.drainTimeoutMs, backend.setServing(false)),
+      ]);
+      return;
+    }
+    await backend.setServing(true);
+    try {
+      await registrar?.publish(nodes);
+    } catch (error) {
+      await within(settings.drainTimeoutMs, backend.setServing(false));
+      throw error;
+    }
+    if (this.#state === 'paused') this.#state = 'serving';
+  }
+
+  async #drain(wasServing: boolean): Promise<void> {
+    const { settings, backend, listener, registrar, nodes, announced, ownsProcess } = this.#parts;
+    const { drainTimeoutMs, drainGraceMs, logger } = settings;
+    const deadline = performance.now() + drainTimeoutMs;
+    logger.debug('Draining.');
+    if (ownsProcess && wasServing) {
+      await registrar?.awaitSuccessor(nodes[0]!, Math.min(REGISTRY_WAIT_MS, drainTimeoutMs / 10));
+    }
+    // Callers have until half of the time to stop sending. The rest is for the calls that run.
+    const noticeMs = deadline - drainTimeoutMs / 2 - performance.now();
+    const graceMs = Math.min(drainGraceMs, deadline - performance.now());
+
+    const left = this.#changing.then(() => registrar?.withdraw());
+    const told = within(noticeMs, backend.setServing(false));
+    await within(Math.min(REGISTRY_WAIT_MS, noticeMs), left);
+    await Promise.all([told, announced ? sleep(graceMs) : within(graceMs, backend.othersGone())]);
+
+    listener.close();
+    await backend.close(Math.max(0, deadline - performance.now()));
+    await within(
+      REGISTRY_WAIT_MS,
+      left.then(() => registrar?.close()),
+    );
+    logger.debug('Stopped.');
+  }
+}
