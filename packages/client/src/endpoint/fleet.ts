@@ -1,5 +1,4 @@
-import { formatHostPort } from '#support';
-import type { Instance } from '#discovery';
+import { addressOf, type Instance } from '#discovery';
 import type { ClientSettings } from '../options/client-options.js';
 import { Ticker } from '../transports/ticker.js';
 import { systemClock, type Clock } from './clock.js';
@@ -46,7 +45,7 @@ export class Fleet implements EndpointOwner {
   }
 
   update(instances: readonly Instance[]): void {
-    const listed = new Map(instances.map((instance) => [formatHostPort(instance), instance]));
+    const listed = new Map(instances.map((instance) => [addressOf(instance), instance]));
     const replaced: Endpoint[] = [];
     for (const [address, instance] of listed) {
       const entry = this.#entries.get(address);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#interface';
-import { callListener, errorText, formatHostPort, within } from '#support';
+import { callListener, errorText, within } from '#support';
 import {
   mirrorFolder,
   unreachableError,
@@ -10,7 +10,7 @@ import {
 } from '#store';
 import { instancesAmong, readEntry, type FolderEntry } from '../layouts/folder-entries.js';
 import { layoutName, type LayoutOption } from '../layouts/layout-option.js';
-import type { Instance } from '../records/instance.js';
+import { addressOf, type Instance } from '../records/instance.js';
 import { readProvider } from '../records/provider-node.js';
 import { SessionGrace, type Listed } from './session-grace.js';
 import { Snapshot } from './snapshot.js';
@@ -155,10 +155,10 @@ export class InstanceList {
 
   #publish(instances: readonly Instance[]): void {
     // An instance that registered again, or came from the snapshot, keeps its identity.
-    const before = new Map(this.instances?.map((old) => [formatHostPort(old), old]));
+    const before = new Map(this.instances?.map((old) => [addressOf(old), old]));
     let changed = this.instances?.length !== instances.length;
     const next = instances.map((instance) => {
-      const old = before.get(formatHostPort(instance));
+      const old = before.get(addressOf(instance));
       if (old && isDeepStrictEqual(old, instance)) return old;
       changed = true;
       return instance;
@@ -176,7 +176,7 @@ export class InstanceList {
 function byAddress(nodes: Iterable<Listed>): Map<string, Listed> {
   const listed = new Map<string, Listed>();
   for (const node of nodes) {
-    const address = formatHostPort(node.instance);
+    const address = addressOf(node.instance);
     const other = listed.get(address);
     if (!other || other.createdOrder < node.createdOrder) listed.set(address, node);
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { formatHostPort } from '#support';
 
 /** What a server says about one of its services. */
 export interface InstanceRecord {
@@ -46,6 +47,15 @@ export interface Instance extends InstanceDialect {
   readonly tls?: boolean;
   readonly startedAt?: number;
   readonly metadata?: Readonly<Record<string, string>>;
+}
+
+const addresses = new WeakMap<Instance, string>();
+
+/** `host:port`, made once. At each change of a large list, a new string for each would cost most. */
+export function addressOf(instance: Instance): string {
+  let address = addresses.get(instance);
+  if (address === undefined) addresses.set(instance, (address = formatHostPort(instance)));
+  return address;
 }
 
 export const DEFAULT_WEIGHT = 100;
