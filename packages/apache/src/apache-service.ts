@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isService, type Service } from '#interface';
+import { ADAPT_HANDLERS, isService, type Service } from '#interface';
 import { checkOptions, strictOptions } from '#support';
 import { protocols, provideCodecs } from '#wire';
 import { GeneratedCodec } from './generated-codec.js';
@@ -19,9 +19,6 @@ export interface ApacheServiceOptions {
 const rules = strictOptions({
   idl: z.custom<Service>(isService, 'expected a service from loadIdl()').optional(),
 });
-
-/** `implement` passes a service's handlers through the function under this key. */
-const ADAPT_HANDLERS = Symbol.for('thriftkeeper.adaptHandlers');
 
 /**
  * Makes a service's module from `thrift --gen js:node` usable in `implement` and

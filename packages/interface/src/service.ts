@@ -28,3 +28,9 @@ export function isService(value: unknown): value is Service {
   const service = value as Partial<Service> | null | undefined;
   return typeof service?.name === 'string' && Array.isArray(service.schema?.methods);
 }
+
+/**
+ * Only a service from `apacheService` has this. It holds the function through which `implement`
+ * passes the handlers.
+ */
+export const ADAPT_HANDLERS = Symbol.for('thriftkeeper.adaptHandlers');

@@ -1,4 +1,4 @@
-import { isService, RpcError, type MethodSchema, type Service } from '#interface';
+import { ADAPT_HANDLERS, isService, RpcError, type MethodSchema, type Service } from '#interface';
 import { didYouMean } from '#support';
 import * as wire from '#wire';
 import { asRpcError } from './as-rpc-error.js';
@@ -7,9 +7,6 @@ type ArgumentsOf<Method> = Method extends (...args: infer Args) => unknown ? Arg
 type ResultOf<Method> = Method extends (...args: never[]) => infer Result
   ? Awaited<Result>
   : unknown;
-
-/** What marks a service from `apacheService`, whose values are those of Apache's library. */
-const ADAPT_HANDLERS = Symbol.for('thriftkeeper.adaptHandlers');
 
 function methodOf(caller: string, service: Service, given: string): MethodSchema {
   if (!isService(service) || ADAPT_HANDLERS in service) {

@@ -1,6 +1,6 @@
 import validVersion from 'semver/functions/valid.js';
 import { z } from 'zod';
-import { isService, type HandlersOf, type Service } from '#interface';
+import { ADAPT_HANDLERS, isService, type HandlersOf, type Service } from '#interface';
 import { checkOptions, didYouMean, nearest, optionRules, strictOptions } from '#support';
 import { layoutRule, type LayoutOption } from '#discovery';
 
@@ -46,9 +46,6 @@ const rules = strictOptions({
   announce: z.array(layoutRule).default([]),
   methods: z.record(z.string(), strictOptions({ nullable: z.boolean().optional() })).optional(),
 });
-
-/** A service from `apacheService` brings a function under this, which wraps its handlers. */
-const ADAPT_HANDLERS = Symbol.for('thriftkeeper.adaptHandlers');
 
 /**
  * Pairs a service with its handlers: an object, or an instance of a class, with a function for
