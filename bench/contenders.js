@@ -41,7 +41,7 @@ async function pair(module, options = {}) {
 const newRegistry = async () => (await sharedZooKeeper()).address;
 const ours = async (options) => pair('thriftkeeper', { registry: await newRegistry(), ...options });
 
-const apacheCode = () =>
+export const apacheCode = () =>
   cachedBuild('bench', { files: [IDL], key: 'es6' }, async (folder) => {
     await generateInto(folder, 'js:node,es6', [IDL]);
     writeFileSync(`${folder}/package.json`, '{ "type": "commonjs" }');
