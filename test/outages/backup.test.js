@@ -25,6 +25,8 @@ describe('thriftkeeper export and import', function () {
     assert.match(await commandLine(registry).text(`export ${file}`), /Wrote 6 documents/);
     assert.equal(statSync(file).mode & 0o777, 0o600);
 
+    await commandLine(registry).fails(`export ${tempDir()}`, 1, /is not a file/);
+
     const empty = await sharedZooKeeper();
     const cli = commandLine(empty.address);
     const env = { THRIFTKEEPER_REGISTRY: empty.address, THRIFTKEEPER_AUTH: 'ops:secret' };
@@ -70,6 +72,7 @@ describe('thriftkeeper export and import', function () {
     const withEntry = (entry) => JSON.stringify({ format: 1, documents: [good, entry] });
     for (const [content, cause] of [
       ['', /it is empty/],
+      [Buffer.from(withEntry(text('a=caf\xe9')), 'latin1'), /not UTF-8/],
       ['{"format": 1, "docu', /not JSON/],
       ['{"format": 2, "documents": []}', /newer release/],
       [withEntry(good), /application "a" in group "g" twice/],

@@ -99,6 +99,21 @@ describe('a consumer that starts in an outage', () => {
     );
     assert.deepEqual(await answers(), ['s0', 's1']);
   });
+
+  it('finds no instance where the saved ones have really gone', async () => {
+    const { registry, connect, saved } = await fleet();
+    const server = await serveLab({ registry });
+    await labClient({ registry: await connect() });
+    await server.close();
+    await until(() => saved('departed')[0]);
+    const client = await labClient({ registry: await connect() });
+    await settlesOn(client, 'NO_INSTANCES');
+    const waiting = await labClient({ registry: await connect(), waitForInstances: true });
+    const answer = outcome(waiting);
+    await settlesOn(client, 'NO_INSTANCES');
+    await serveLab({ registry });
+    assert.equal(await answer, 'lab');
+  });
 });
 
 describe('a server that starts in an outage', () => {

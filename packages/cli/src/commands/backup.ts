@@ -1,15 +1,22 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { registryOption, withStore, type RegistryFlags } from '../flags/registry-flags.js';
 import { examples } from '../terminal/help-examples.js';
 import { jsonOption, plain, printJson, printTable } from '../terminal/output.js';
-import { readStandardInput } from '../terminal/standard-input.js';
 
 interface ImportFlags extends RegistryFlags {
   readonly overwrite?: boolean;
   readonly dryRun?: boolean;
   readonly json?: boolean;
+}
+
+/** The file to replace. A link is followed, and a device must not be replaced by a file. */
+function targetOf(file: string): string {
+  if (!existsSync(file)) return file;
+  if (statSync(file).isFile()) return realpathSync(file);
+  throw new Error(`${file} is not a file. Name one, or none for standard output.`);
 }
 
 export function exportAll(program: Command): void {
@@ -29,7 +36,7 @@ export function exportAll(program: Command): void {
           throw new Error(`The registry stores nothing, so ${file} was left as it is.`);
         }
         const { replaceFile } = await import('#store');
-        await replaceFile(file, `${JSON.stringify(backup, null, 2)}\n`, { secret: true });
+        await replaceFile(targetOf(file), `${JSON.stringify(backup, null, 2)}\n`, { secret: true });
         console.log(`Wrote ${count} ${count === 1 ? 'document' : 'documents'} to ${plain(file)}.`);
       }),
     );
@@ -53,7 +60,7 @@ export function importAll(program: Command): void {
       const { parseBackup, restoreBackup } = await import('#governance');
       const documents =
         file === '-'
-          ? parseBackup(Buffer.from(await readStandardInput()), 'standard input')
+          ? parseBackup(await buffer(process.stdin), 'standard input')
           : parseBackup(await readFile(file), file);
       await withStore(flags, async (store) => {
         const results = await restoreBackup(store, documents, flags);

@@ -1,4 +1,5 @@
 /** The file of `thriftkeeper export`: every document that operators store, as it is stored. */
+import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { errorText } from '#support';
 import { encodeDocument, readJson, valueOf, type Document, type Fields } from '#store';
@@ -59,6 +60,7 @@ export function documentOf(target: BackupTarget): Document<unknown> {
 /** The entries of an export, each checked as an edit would be, so that a bad file writes nothing. */
 export function parseBackup(data: Uint8Array, origin: string): BackupEntry[] {
   try {
+    if (!isUtf8(data)) throw new Error('it is not UTF-8. Save it as UTF-8');
     const { documents } = readJson(backupRule, data);
     const seen = new Set<string>();
     for (const entry of documents) {
