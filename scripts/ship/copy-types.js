@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, posix, relative, sep } from 'node:path';
 
-/** A relative or `#name` specifier, as the compiler prints it. */
-const SPECIFIER = /(?<=\bfrom |\bimport\(|^import )(['"])([.#][^'"]*)\1/gm;
+/** A sibling is `#name` in the sources. The compiler names the workspace where it infers a type. */
+const SIBLING = /^(#|@thriftkeeper\/)/;
+const SPECIFIER = /(?<=\bfrom |\bimport\(|^import )(['"])((?:[.#]|@thriftkeeper\/)[^'"]*)\1/gm;
 
 /**
- * The declarations that the entries reach, for a CommonJS folder: `{ file name: text }`. Each `#name`
+ * The declarations that the entries reach, for a CommonJS folder: `{ file name: text }`. A sibling's name
  * becomes a relative path, which every `moduleResolution` understands.
  */
 export function copyTypes(root, entries) {
@@ -19,8 +20,8 @@ export function copyTypes(root, entries) {
     if (!(name in files)) {
       files[name] = '';
       files[name] = readFileSync(source, 'utf8').replace(SPECIFIER, (_all, _quote, specifier) => {
-        const target = specifier.startsWith('#')
-          ? join(packages, specifier.slice(1), 'dist/internal.js')
+        const target = SIBLING.test(specifier)
+          ? join(packages, specifier.replace(SIBLING, ''), 'dist/internal.js')
           : join(dirname(source), specifier);
         return `'${copy(target.replace(/\.js$/, '.d.ts'), posix.dirname(name))}'`;
       });
