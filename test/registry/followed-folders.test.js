@@ -85,6 +85,24 @@ describe('a folder that a recursive watch follows', () => {
     });
   }
 
+  it('backs off when it may no longer list the folder', async () => {
+    const listings = [];
+    let verdict;
+    const relay = await tamperWith(await sharedZooKeeper(), ({ opcode }) => {
+      if (opcode === LIST && listings.push(performance.now()) > 1) return { code: -102 };
+      return verdict;
+    });
+    const { store, logger } = await connect(relay.address);
+    await follow(store, '/f');
+    verdict = { hangUp: true };
+    await assert.rejects(store.get('/'), { code: 'DISCONNECTED' });
+    verdict = undefined;
+    await until(() => listings.length >= 3);
+    assert.match(logger.messages('warn').join(), /Cannot watch \/f/);
+    // The first pause is 500 ms or more.
+    assert.ok(listings[2] - listings[1] > 450);
+  });
+
   it('gets no more events once it is closed, also before its first read', async () => {
     const { store, link, plain } = await connectThroughProxy();
     (await follow(store, '/f')).close();

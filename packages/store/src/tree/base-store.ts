@@ -123,6 +123,12 @@ export abstract class BaseStore {
     if (kind === 'children') this.#watches.folder.get(path)?.changed();
   }
 
+  /** The one-shot watches on `path` may have been dropped without firing. */
+  protected rearm(path: string): void {
+    this.#watches.node.get(path)?.changed();
+    this.#watches.children.get(path)?.changed();
+  }
+
   protected setState(state: StoreState, session: string | undefined): void {
     const sameSession =
       session === this.#session && this.sessionTimeoutMs === this.#reportedTimeoutMs;

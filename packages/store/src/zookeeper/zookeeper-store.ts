@@ -138,10 +138,7 @@ export class ZooKeeperStore extends BaseStore implements Store {
       link: open.link,
       folders: new FollowedFolders(open, {
         list: (full) => this.readChildren(this.#inside(full), false),
-        onWatchesReplaced: (full) => {
-          this.fire('node', this.#inside(full));
-          this.fire('children', this.#inside(full));
-        },
+        onWatchesReplaced: (full) => this.rearm(this.#inside(full)),
       }),
     };
     this.setState(open ? 'connected' : 'disconnected', session);
