@@ -152,7 +152,9 @@ export class Dispatcher implements CallOwner {
     if (this.router.countChoices(call, now) === 0 && this.#park(call)) return;
     if (written || !endpoint.departed) return this.fail(call, failure);
     call.attempt = undefined;
-    this.fail(call, this.router.noInstances(call));
+    const none = this.router.noInstances(call);
+    const message = `${none.message} A try of ${endpoint.address}, which has left, gave: ${failure.message}`;
+    this.fail(call, { ...none, message });
   }
 
   #park(call: Call): boolean {
