@@ -51,9 +51,13 @@ try {
 
   if (flags.console) {
     const { openConsole } = await import('./open-console.js');
+    const { openShop } = await import('./shop.js');
+    await openShop({ registry, group, isOwn: chosen.isOwn }, closers);
     const webConsole = await openConsole(registry, chosen);
     closers.push(() => webConsole.close());
-    console.log('The calls go on, and a few fail on purpose. Stop with Ctrl-C.');
+    console.log(
+      'A shop runs too. One instance of its PaymentService is faulty on purpose. Stop with Ctrl-C.',
+    );
     await sendTraffic(users, signal);
   } else {
     console.log('To watch it in the web console: npm start -- --console');

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 
-const BUNDLED = ['preact', 'uplot'];
+const BUNDLED = ['preact', 'uplot', 'diff', 'semver'];
 
 const require = createRequire(import.meta.url);
 const outdir = join(import.meta.dirname, 'dist/page');
@@ -22,7 +22,7 @@ function replace(name, contents) {
   renameSync(draft, join(outdir, name));
 }
 
-const notice = `/*! Includes ${BUNDLED.join(' and ')}. Their licences are in licenses.txt. */`;
+const notice = `/*! Includes ${BUNDLED.join(', ')}. Their licences are in licenses.txt. */`;
 const { outputFiles } = await build({
   absWorkingDir: import.meta.dirname,
   entryPoints: ['page/main.tsx', 'page/main.css', 'page/index.html', 'page/icon.svg'],

@@ -136,6 +136,9 @@ describe("the console's access", () => {
     assert.equal(right.status, 429);
     assert.ok(Number(right.headers['retry-after']) > 0);
     assert.equal(await statusOf(await site.logIn('viewer')), 200);
+
+    await site.governance.users.update('guessed', { password: 'a new password' });
+    await until(async () => (await attempt('a new password')).status === 200);
   });
 
   it('applies a changed role to a login, and ends it when its user is removed', async () => {

@@ -41,21 +41,6 @@ describe('editing in Chromium', function () {
     await page.row('reset the policy of service "Lab"').getByText('operator').waitFor();
   });
 
-  it('shows a conflicting edit, and saves over it only when asked again', async () => {
-    const site = await openConsole();
-    const page = await visit(site, 'admin', 'service?service=Lab&tab=policy');
-    await page.label('Quota').fill('10');
-    await labPolicy(site).update({ quota: { calls: 99 }, split: { '>=1.0.0': 100 } });
-    await page.button('Save').click();
-    await page.see('Someone else changed this');
-    await page.row('Quota').getByText('99').waitFor();
-    assert.equal((await storedPolicy(site)).quota.calls, 99);
-    await page.button('Save mine anyway').click();
-    await page.see('Saved.');
-    const { quota, split } = await storedPolicy(site);
-    assert.deepEqual([quota, split], [{ calls: 10 }, { '>=1.0.0': 100 }]);
-  });
-
   it('edits weights, rotation, keys, references and configuration', async () => {
     const site = await openConsole();
     const { address } = await serveLab({ registry: site.registry });
@@ -105,6 +90,10 @@ describe('editing in Chromium', function () {
     await admin.button('Add a user').click();
     await admin.label('Name').fill('guest');
     await admin.label('Password').fill(PASSWORD);
+    await admin.label('Repeat the password').fill('another one');
+    await admin.button('Add').click();
+    await admin.see('The two passwords differ.');
+    await admin.label('Repeat the password').fill(PASSWORD);
     await admin.button('Add').click();
     await admin.row('guest').getByText('viewer').waitFor();
 

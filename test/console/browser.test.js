@@ -3,6 +3,7 @@ import { joinElection, scheduleJob } from 'thriftkeeper/election';
 import { connectRegistry } from 'thriftkeeper/registry';
 import { implement } from 'thriftkeeper/server';
 import { Lab } from '../../gen-nodejs/lab.js';
+import { paths } from '../../packages/store/dist/internal.js';
 import { defer, recordingLogger, sharedZooKeeper, until } from '../kit/index.js';
 import { labClient, labHandlers, serveLab } from '../kit/lab.js';
 import { useChromium } from './chromium.js';
@@ -185,6 +186,8 @@ describe('the console in Chromium', function () {
     link.restore();
     await page.see('Registry: connected');
     assert.equal((await edit()).status, 200);
+    // The call's entry has waited for ZooKeeper.
+    await until(async () => (await site.store.children(paths.audit)).length === 2);
     await site.close();
     await page.see('The console does not answer.');
   });

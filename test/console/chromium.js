@@ -21,7 +21,8 @@ export function useChromium() {
   afterEach(() => assert.deepEqual(faults, []));
 
   async function open(site, route = '') {
-    const page = await browser.newPage();
+    // A test's TLS proxy has a self-signed certificate.
+    const page = await browser.newPage({ ignoreHTTPSErrors: true });
     defer(() => page.close());
     page.on('pageerror', (error) => faults.push(error.message));
     page.on(

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { closeClient } from 'thriftkeeper/client';
+import { joinElection } from 'thriftkeeper/election';
 import { MAX_REPORT_BYTES } from '../../packages/monitoring/dist/internal.js';
 import { until } from '../kit/index.js';
 import { failureOf, labClient, serveLab } from '../kit/lab.js';
@@ -82,6 +84,73 @@ describe('the console as a monitor', () => {
       found.map((it) => [it.caller, it.instance, it.code, it.seenBy]),
       [['shop', server.address, 'INTERNAL', ['client', 'server']]],
     );
+  });
+
+  it('blames the instance that hangs, and counts a caller that sends no reports', async () => {
+    const { registry } = site;
+    const place = { registry, group: 'hang' };
+    const good = await serveLab(place);
+    const hung = await serveLab({ ...place, handlers: { echo: () => new Promise(() => {}) } });
+    const client = await labClient({ ...place, balancer: 'round-robin', timeoutMs: 300 });
+    const silent = await labClient({ addresses: [good.address] });
+    const read = (path) => admin.get(`api/${path}?service=Lab&group=hang`);
+    await until(
+      async () => (await client.whoami()) && (await read('service')).callers[0]?.figures.calls,
+      { intervalMs: 200 },
+    );
+    await Promise.allSettled([client.echo('a'), client.echo('b'), silent.echo('c')]);
+    const echoes = async () =>
+      (await read('traffic')).methods.find(({ name }) => name === 'echo').figures;
+    await until(async () => (await echoes()).calls === 3);
+    const { errors, p99 } = await echoes();
+    assert.deepEqual(errors, { DEADLINE_EXCEEDED: 1 });
+    assert.ok(p99 > 280, `p99 is ${p99}`);
+    const rows = await read('instances');
+    assert.deepEqual(
+      [good, hung].map(
+        ({ address }) => rows.find((row) => row.address === address).figures.failures,
+      ),
+      [0, 1],
+    );
+  });
+
+  it("lists another stack's instances while a consumer reads their layout", async () => {
+    const layout = { kind: 'address', path: '/java/lab' };
+    const place = { registry: site.registry, group: 'mixed' };
+    const ours = await serveLab({ ...place, service: { announce: [layout] } });
+    const { address } = await serveLab();
+    await site.store.create(`${layout.path}/${address}`, Buffer.from(address));
+    const client = await labClient({ ...place, layout });
+    const listed = async () =>
+      (await admin.get('api/instances?service=Lab&group=mixed')).map((it) => [
+        it.address,
+        it.layout,
+      ]);
+    await until(async () => (await listed()).length === 2);
+    assert.deepEqual(await listed(), [
+      [ours.address, undefined],
+      [address, 'address:/java/lab'],
+    ]);
+    await closeClient(client);
+    await until(async () => (await listed()).length === 1);
+  });
+
+  it('lists an election that was joined by its path', async () => {
+    const { registry, logger } = site;
+    const options = { registry, logger, path: '/java/leader' };
+    const joined = [
+      await joinElection('sweeper', { ...options, id: 'a' }),
+      await joinElection('sweeper', { ...options, id: 'b' }),
+    ];
+    const listed = async () =>
+      (await admin.get('api/elections')).elections.map((it) => [
+        it.name,
+        it.path,
+        it.candidates.length,
+      ]);
+    assert.deepEqual(await listed(), [['sweeper', '/java/leader', 2]]);
+    await Promise.all(joined.map((election) => election.close()));
+    assert.deepEqual(await listed(), []);
   });
 
   it('shows the failures of a service that has no server to report them', async () => {

@@ -47,7 +47,11 @@ export async function startDiscovery(
     );
     parts.push(watchMonitors(lease, (monitors) => reporter.setMonitors(monitors), logger));
     parts.push(
-      registerConsumer(lease, { ...reference, id: dispatcher.callerId, zone, version }, logger),
+      registerConsumer(
+        lease,
+        { ...reference, id: dispatcher.callerId, zone, version, layout },
+        logger,
+      ),
     );
   } catch (error) {
     await stop();

@@ -218,11 +218,12 @@ export class Stack implements DispatchListener {
     const { plan, method, seqId, options } = call;
     const endpoint = call.attempt?.endpoint;
     const meter = (plan.meter ??= this.#reporter.meter(service, method));
-    this.#reporter.report(meter, now - call.startedAt, failure, isSampled(seqId), () => ({
+    const peer = endpoint?.address ?? '';
+    this.#reporter.report(meter, peer, now - call.startedAt, failure, isSampled(seqId), () => ({
       traceId: traceIdIn(this.#dispatcher.headers.entriesFor(options), seqId) ?? '',
       service,
       method,
-      peer: endpoint?.address ?? '',
+      peer,
       peerApp: endpoint?.instance.app,
     }));
   }

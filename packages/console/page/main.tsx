@@ -2,6 +2,8 @@ import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Session } from '../src/api/types.js';
 import { LoginPage } from './pages/login.js';
+import { ignoreRepeatedPresses } from './state/action.js';
+import { warnBeforeLeaving } from './state/drafts.js';
 import { useResource } from './state/resource.js';
 import { Shell } from './shell.js';
 import { applyStoredTheme } from './state/theme.js';
@@ -18,4 +20,6 @@ function App(): VNode | null {
 }
 
 applyStoredTheme();
+ignoreRepeatedPresses();
+warnBeforeLeaving();
 render(<App />, document.getElementById('root')!);

@@ -1,5 +1,5 @@
 import type { FunctionComponent, VNode } from 'preact';
-import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useRef, useState } from 'preact/hooks';
 import type { Session } from '../src/api/types.js';
 import { AppPage, AppsPage } from './pages/applications.js';
 import { AuditPage } from './pages/audit.js';
@@ -10,6 +10,7 @@ import { OverviewPage } from './pages/overview.js';
 import { ReferencePage } from './pages/reference.js';
 import { UsersPage } from './pages/users.js';
 import { Badge, Empty, Notice } from './parts/layout.js';
+import { useUnsavedEdits } from './state/drafts.js';
 import { request, withQuery } from './state/request.js';
 import { ScopeContext, scopeOf, useRoute, useScope, type Login } from './state/route.js';
 import { ServicePage } from './service/service-page.js';
@@ -47,16 +48,36 @@ interface Props {
   readonly reload: () => void;
 }
 
+function UnsavedEdits({ onGo }: { onGo: () => void }): VNode | null {
+  const edits = useUnsavedEdits();
+  if (edits.length === 0) return null;
+  return (
+    <nav class="unsaved warn" aria-label="Unsaved edits" onClick={onGo}>
+      <h3 class="toned">Not saved</h3>
+      {edits.map(({ title, href }) => (
+        <a key={href} href={href}>
+          {title}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
 function Sidebar({ session, login, lost, reload }: Props): VNode {
   const { page, group, link } = useScope();
   const groups = [...new Set([...login.groups, group])];
   const here = MENU.find(({ pages }) => pages.includes(page));
   const state = lost ? 'Unknown' : session.connected ? 'Connected' : 'Unreachable';
+  // On a narrow screen only. Going anywhere closes it.
+  const [open, setOpen] = useState(false);
   return (
-    <aside class="sidebar">
+    <aside class={open ? 'sidebar open' : 'sidebar'}>
       <a class="brand" href={link('')}>
         <img src="icon.svg" alt="" /> Thriftkeeper
       </a>
+      <button class="small menu" aria-expanded={open} onClick={() => setOpen(!open)}>
+        Menu
+      </button>
       <label class="field">
         <span>Group</span>
         <select
@@ -72,19 +93,21 @@ function Sidebar({ session, login, lost, reload }: Props): VNode {
           ))}
         </select>
       </label>
-      <nav aria-label="Main">
+      <nav aria-label="Main" onClick={() => setOpen(false)}>
         {MENU.filter(({ roles }) => roles?.includes(login.role) ?? true).map((item) => (
           <a key={item.label} href={link(item.pages[0]!)} aria-current={item === here && 'page'}>
             {item.label}
           </a>
         ))}
       </nav>
+      <UnsavedEdits onGo={() => setOpen(false)} />
       <footer>
         <p>
           <span class={`dot ${state === 'Connected' ? 'good' : 'bad'}`} /> Registry:{' '}
           {state.toLowerCase()}
           <span class="sub mono">{login.registry}</span>
         </p>
+        <p class="sub">Times are in {Intl.DateTimeFormat().resolvedOptions().timeZone}.</p>
         <p>
           <strong>{login.name}</strong> <Badge tone="plain">{login.role}</Badge>
         </p>
@@ -150,14 +173,18 @@ function CurrentPage(): VNode {
 export function Shell(props: Props): VNode {
   const scope = scopeOf(useRoute(), props.login);
   const { page, group, query } = scope;
-  const place = JSON.stringify([page, group, query.service, query.app]);
+  // Configuration picks its application within the page.
+  const app = page === 'configuration' ? undefined : query.app;
+  const place = JSON.stringify([page, group, query.service, app]);
   const main = useRef<HTMLElement>(null);
   const first = useRef(place);
   // As after a real navigation, the keyboard starts at the top of the new page.
   useEffect(() => {
     if (first.current === place) return;
     first.current = '';
-    main.current?.focus({ preventScroll: true });
+    // Arrow keys step through the groups one change at a time.
+    if (!document.activeElement?.matches('.sidebar select'))
+      main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [place]);
   return (

@@ -15,6 +15,7 @@ import { AuditLog } from './audit/audit-log.js';
 import { consoleSettings, type ConsoleOptions, type ConsoleSettings } from './settings/options.js';
 import { readPageFiles } from './routes/page.js';
 import { CallLog } from './traffic/call-log.js';
+import { Conditions } from './traffic/conditions.js';
 import { Traffic } from './traffic/traffic.js';
 
 export interface WebConsole extends AsyncDisposable {
@@ -63,6 +64,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<WebCon
     const governance = keep(await openGovernance({ registry, logger }));
     const logins = new Logins(Date.now);
     await governance.users.watch((users) => logins.setUsers(users));
+    const audit = keep(new AuditLog(lease.store, logger));
 
     const server = await listen(settings);
     keep({ close: () => new Promise((done) => server.close(done).closeAllConnections()) });
@@ -81,7 +83,8 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<WebCon
       logins,
       traffic: new Traffic(Date.now),
       calls: new CallLog(Date.now),
-      audit: new AuditLog(logger),
+      conditions: new Conditions(Date.now),
+      audit,
     });
     // The console may run inside an application, whose Request and Response are not ours to swap.
     const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });

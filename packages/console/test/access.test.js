@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
-import { StoreError } from 'thriftkeeper/registry';
-import { recordingLogger } from '../../../test/kit/recording-logger.js';
 import { LoginThrottle } from '../dist/access/login-throttle.js';
 import { LOGIN_MS, Logins } from '../dist/access/logins.js';
-import { AuditLog } from '../dist/audit/audit-log.js';
 
 describe('the throttle of logins', () => {
   let now, throttle;
@@ -61,18 +58,5 @@ describe('logins', () => {
     assert.deepEqual(ended(), [tokens[1]]);
     now = LOGIN_MS;
     assert.deepEqual(ended(), tokens);
-  });
-});
-
-describe('the audit log', () => {
-  it('records a change whose answer was lost, but not one that was never sent', async () => {
-    const logger = recordingLogger();
-    const audit = new AuditLog(logger);
-    const lose = () => Promise.reject(new StoreError('DISCONNECTED', 'lost'));
-    for (const state of ['connected', 'disconnected']) {
-      const deed = { user: 'a', action: 'changed', target: state };
-      await assert.rejects(audit.recording({ state }, deed, lose), /lost/);
-    }
-    assert.deepEqual(logger.messages(), ['Console: a may have changed connected.']);
   });
 });

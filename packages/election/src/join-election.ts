@@ -1,10 +1,11 @@
 import { EventEmitter } from 'node:events';
 import { checkOptions, strictOptions } from '#support';
-import { acquireRegistry, childPath, encodeName, type RegistryLease } from '#store';
+import { acquireRegistry, childPath, encodeName, type KeptNode, type RegistryLease } from '#store';
 import { folderRule } from '#discovery';
 import { withSettings } from '#settings';
 import { Candidacy, type CandidacyOptions } from './candidacy/candidacy.js';
 import { readMaster, type Candidate } from './candidacy/latch-queue.js';
+import { keepPointer } from './election-paths.js';
 import {
   memberRules,
   nameRule,
@@ -45,11 +46,17 @@ class JoinedElection extends EventEmitter<ElectionEvents> implements Election {
   readonly #candidacy: Candidacy;
   readonly #registry: RegistryLease;
   readonly #folder: string;
+  readonly #pointer: KeptNode | undefined;
   #closed: Promise<void> | undefined;
   #entered: Promise<unknown> = Promise.resolve();
 
-  constructor(registry: RegistryLease, options: Omit<CandidacyOptions, 'store' | 'onElected'>) {
+  constructor(
+    registry: RegistryLease,
+    options: Omit<CandidacyOptions, 'store' | 'onElected'>,
+    pointer: KeptNode | undefined,
+  ) {
     super();
+    this.#pointer = pointer;
     this.id = options.id;
     this.#registry = registry;
     this.#folder = options.folder;
@@ -75,7 +82,9 @@ class JoinedElection extends EventEmitter<ElectionEvents> implements Election {
 
   close(): Promise<void> {
     // A listener of `deposed` may call this again before the assignment, which is harmless.
-    return (this.#closed ??= this.#candidacy.leave().then(() => this.#registry.release()));
+    return (this.#closed ??= Promise.all([this.#candidacy.leave(), this.#pointer?.close()]).then(
+      () => this.#registry.release(),
+    ));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -107,16 +116,25 @@ async function join(name: string, options: ElectionOptions): Promise<Election> {
   const { id, logger } = checked;
   const folder = checked.path ?? childPath(checked.root, encodeName(name));
   const registry = await acquireRegistry(checked.registry, { logger, allowOffline: true });
-  const election = new JoinedElection(registry, {
-    folder,
-    id,
-    logger,
-    title: `election "${name}"`,
-  });
+  const pointer =
+    checked.path === undefined
+      ? undefined
+      : await keepPointer(registry, { name, path: folder }, logger);
+  const election = new JoinedElection(
+    registry,
+    {
+      folder,
+      id,
+      logger,
+      title: `election "${name}"`,
+    },
+    pointer,
+  );
   try {
     await election.enter();
     return election;
   } catch (error) {
+    await pointer?.close();
     await registry.release();
     throw error;
   }

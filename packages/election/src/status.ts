@@ -13,10 +13,13 @@ import {
 import { futureClaimProblem } from './jobs/future-claim.js';
 import { candidatesPath, readJobRecord, type StoredRun } from './jobs/job-record.js';
 import { readCandidates, type Candidate } from './candidacy/latch-queue.js';
+import { readPointers } from './election-paths.js';
 import { rootRules, type RootOptions } from './options/member-options.js';
 
 export interface ElectionStatus {
   readonly name: string;
+  /** For an election that was joined with the option `path`. */
+  readonly path?: string;
   readonly master: Candidate | undefined;
   /** The master first, then those who wait, in order. */
   readonly candidates: readonly Candidate[];
@@ -94,9 +97,15 @@ export async function readElections(
   root: string = paths.elections,
 ): Promise<ElectionStatus[]> {
   const names = await sortedChildren(store, root);
-  return Promise.all(
-    names.map((name) => readElection(store, decodeName(name), childPath(root, name))),
-  );
+  const folders = new Set(names.map((name) => childPath(root, name)));
+  const elsewhere = (await readPointers(store)).filter(({ path }) => !folders.has(path));
+  return Promise.all([
+    ...names.map((name) => readElection(store, decodeName(name), childPath(root, name))),
+    ...elsewhere.map(async ({ name, path }) => ({
+      ...(await readElection(store, name, path)),
+      path,
+    })),
+  ]);
 }
 
 export async function readJobs(store: Store): Promise<JobStatus[]> {
@@ -112,7 +121,7 @@ async function withStore<T>(
   return read(lease.store).finally(() => lease.release());
 }
 
-/** Every election under `root`, by name. It works from any process. */
+/** Every election under `root`, by name, then those that are joined by `path` now. It works from any process. */
 export async function listElections(
   options: AccessOptions & RootOptions = {},
 ): Promise<ElectionStatus[]> {

@@ -1,3 +1,4 @@
+import type { ErrorCode } from '#interface';
 import { BUCKET_COUNT, bucketOf, FIRST_BUCKET } from './histogram.js';
 import { MAX_CODE, type MethodStats } from './report.js';
 
@@ -7,24 +8,18 @@ const MAX_CODES = 32;
 /** The name under which whatever is past a bound is counted. */
 export const OTHER = '(other)';
 
-/** Counts the calls of one method between two reports. */
+/** Counts the calls of one method with one peer, between two reports. */
 export class Meter {
-  readonly #service: string;
-  readonly #method: string;
   readonly #errors = new Map<string, number>();
-  /** Made on the first call: most methods of a large service are idle in any one process. */
-  #buckets: Uint32Array | undefined;
+  readonly #buckets = new Uint32Array(BUCKET_COUNT);
+  #retried: Record<string, number> | undefined;
+  #hedges = 0;
   #calls = 0;
   #totalMs = 0;
 
-  constructor(service: string, method: string) {
-    this.#service = service;
-    this.#method = method;
-  }
-
   /** Counts one call, which failed if it has a `code`. A success allocates nothing. */
   record(durationMs: number, code?: string): void {
-    (this.#buckets ??= new Uint32Array(BUCKET_COUNT))[bucketOf(durationMs) - FIRST_BUCKET]!++;
+    this.#buckets[bucketOf(durationMs) - FIRST_BUCKET]!++;
     this.#calls++;
     if (durationMs > 0) this.#totalMs += durationMs;
     if (code === undefined) return;
@@ -34,24 +29,34 @@ export class Meter {
     errors.set(key, (errors.get(key) ?? 0) + 1);
   }
 
+  retried(code: ErrorCode): void {
+    this.#retried ??= {};
+    this.#retried[code] = (this.#retried[code] ?? 0) + 1;
+  }
+
+  hedged(): void {
+    this.#hedges++;
+  }
+
   /** What was counted since the last `take`, if anything was. */
-  take(): MethodStats | undefined {
-    if (!this.#buckets || this.#calls === 0) return undefined;
+  take(): Omit<MethodStats, 'service' | 'method' | 'peer'> | undefined {
+    if (this.#calls === 0 && this.#hedges === 0 && !this.#retried) return undefined;
     const histogram: [number, number][] = [];
     this.#buckets.forEach((count, index) => {
       if (count > 0) histogram.push([index + FIRST_BUCKET, count]);
     });
-    const stats: MethodStats = {
-      service: this.#service,
-      method: this.#method,
+    const stats = {
       calls: this.#calls,
       errors: Object.fromEntries(this.#errors),
       totalMs: this.#totalMs,
       histogram,
+      retried: this.#retried,
+      hedges: this.#hedges || undefined,
     };
     this.#buckets.fill(0);
     this.#errors.clear();
-    this.#calls = this.#totalMs = 0;
+    this.#retried = undefined;
+    this.#calls = this.#totalMs = this.#hedges = 0;
     return stats;
   }
 }

@@ -1,10 +1,16 @@
 import { z } from 'zod';
 import { BUCKET_COUNT, FIRST_BUCKET, LAST_BUCKET, type Histogram } from './histogram.js';
 
-/** The calls of one method during one report's period. */
+/** Calls of one method during one report's period. A method has one entry for each `peer`. */
 export interface MethodStats {
   readonly service: string;
   readonly method: string;
+  /**
+   * The other end. From a client it is the `host:port` that decided the calls, or `''` where there
+   * was none. From a server it is the `instance` of the calling client's own reports, or `''` for
+   * another stack. Absent where the sender does not tell its peers apart.
+   */
+  readonly peer?: string;
   /** All calls, the failed ones included. */
   readonly calls: number;
   /** The failed calls, counted by their code. */
@@ -12,6 +18,20 @@ export interface MethodStats {
   /** The sum of all durations, in ms. */
   readonly totalMs: number;
   readonly histogram: Histogram;
+  /** Attempts that failed at `peer` and were made again, by code. They are not in `calls`. */
+  readonly retried?: Readonly<Record<string, number>>;
+  /** The hedges that were sent because `peer` was slow. */
+  readonly hedges?: number;
+}
+
+/** Something that a client avoids at the time of its report. */
+export interface ClientCondition {
+  /** `'ejected'` for an instance, or `'breaker'` for a method. Ignore kinds that you do not know. */
+  readonly kind: string;
+  readonly service: string;
+  /** The instance's `host:port`, or the method's name. */
+  readonly subject: string;
+  readonly reason: string;
 }
 
 /** One failed or sampled call. It never holds arguments or results. */
@@ -46,12 +66,14 @@ export interface MonitorReport extends ReportSource {
   readonly to: number;
   readonly methods: readonly MethodStats[];
   readonly records: readonly CallRecord[];
+  readonly conditions?: readonly ClientCondition[];
 }
 
 /** No report of this framework is larger, so a monitor can refuse any that is. */
 export const MAX_REPORT_BYTES = 2 * 1024 * 1024;
 export const MAX_METHODS = 64;
 export const MAX_RECORDS = 100;
+export const MAX_CONDITIONS = 32;
 export const MAX_TEXT = 256;
 export const MAX_CODE = 64;
 
@@ -81,10 +103,13 @@ const reportRule: z.ZodType<MonitorReport> = z.object({
       z.object({
         service: text,
         method: text,
+        peer: text.optional(),
         calls: count,
         errors: z.record(code, count),
         totalMs: milliseconds,
         histogram: histogramRule,
+        retried: z.record(code, count).optional(),
+        hedges: count.optional(),
       }),
     )
     .max(MAX_METHODS),
@@ -103,6 +128,10 @@ const reportRule: z.ZodType<MonitorReport> = z.object({
       }),
     )
     .max(MAX_RECORDS),
+  conditions: z
+    .array(z.object({ kind: code, service: text, subject: text, reason: text }))
+    .max(MAX_CONDITIONS)
+    .optional(),
 });
 
 /** Checks the parsed JSON of a POST. It throws a `TypeError` that names the first wrong field. */
@@ -112,3 +141,5 @@ export function parseMonitorReport(body: unknown): MonitorReport {
   const [{ path, message }] = result.error.issues as [z.core.$ZodIssue];
   throw new TypeError(`Not a monitor report: ${z.core.toDotPath(path) || 'body'}: ${message}.`);
 }
+
+export const clip = (long: string): string => long.slice(0, MAX_TEXT);

@@ -1,12 +1,14 @@
-import type { Logger } from '#interface';
-import { Meter, OTHER } from './meter.js';
+import type { ErrorCode, Logger } from '#interface';
+import { Meters, type MethodMeters } from './meters.js';
 import { MonitorLink, type MonitorTarget } from './monitor-link.js';
 import {
+  clip,
   MAX_CODE,
+  MAX_CONDITIONS,
   MAX_METHODS,
   MAX_RECORDS,
-  MAX_TEXT,
   type CallRecord,
+  type ClientCondition,
   type MonitorReport,
   type ReportSource,
 } from './report.js';
@@ -16,12 +18,9 @@ const REPORT_INTERVAL_MS = 1000;
 const LAST_REPORT_MS = 500;
 /** Of a batch's records, so that samples of successful calls never crowd out failures. */
 const MAX_SAMPLES = 20;
-const MAX_METERS = 4096;
 
 /** What names a call in its record. */
 export type CallIdentity = Pick<CallRecord, 'traceId' | 'service' | 'method' | 'peer' | 'peerApp'>;
-
-const clip = (text: string): string => text.slice(0, MAX_TEXT);
 
 /** Collects what one server or client measures, and posts it to every monitor once a second. */
 export class Reporter {
@@ -29,7 +28,8 @@ export class Reporter {
   active = false;
   readonly #source: ReportSource;
   readonly #logger: Logger;
-  readonly #meters = new Map<string, Meter>();
+  readonly #meters = new Meters();
+  #conditions: () => readonly ClientCondition[] = () => [];
   #links = new Map<string, MonitorLink>();
   #records: CallRecord[] = [];
   #samples = 0;
@@ -46,27 +46,24 @@ export class Reporter {
     if (!this.#closing) this.#connect(monitors);
   }
 
-  /** The meter of a method. Callers keep it, so that a call costs no look-up. */
-  meter(service: string, method: string): Pick<Meter, 'record'> {
-    const keyOf = (): string => JSON.stringify([service, method]);
-    if (this.#meters.size >= MAX_METERS && !this.#meters.has(keyOf())) service = method = OTHER;
-    let meter = this.#meters.get(keyOf());
-    if (!meter) this.#meters.set(keyOf(), (meter = new Meter(clip(service), clip(method))));
-    return meter;
+  /** The meters of a method. Callers keep them, which saves each call a look-up. */
+  meter(service: string, method: string): MethodMeters {
+    return this.#meters.ofMethod(service, method);
   }
 
   /**
    * Counts a finished call of either end, and records it if it failed or is `sampled`. `identify`
-   * runs only then, since most calls are only counted.
+   * runs only then, since most calls are only counted. `peer` is as in `MethodStats`.
    */
   report(
-    meter: Pick<Meter, 'record'>,
+    meters: MethodMeters,
+    peer: string,
     durationMs: number,
     failure: { readonly code: string; readonly message: string } | undefined,
     sampled: boolean,
     identify: () => CallIdentity,
   ): void {
-    meter.record(durationMs, failure?.code);
+    meters.record(durationMs, failure?.code, peer);
     if ((failure === undefined && !sampled) || !this.wantsRecord()) return;
     this.record({
       ...identify(),
@@ -76,6 +73,21 @@ export class Reporter {
       // The text of this one code can quote an argument.
       error: failure?.code === 'INVALID_DATA' ? undefined : failure?.message,
     });
+  }
+
+  /** An attempt failed at `address`, and its call is made again. */
+  retried(service: string, method: string, address: string, code: ErrorCode): void {
+    this.meter(service, method).ofPeer(address, 'trouble').retried(code);
+  }
+
+  /** A hedge was sent because `address` was slow. */
+  hedged(service: string, method: string, address: string): void {
+    this.meter(service, method).ofPeer(address, 'trouble').hedged();
+  }
+
+  /** `read` is asked for each report, and never while there is no monitor. */
+  watchConditions(read: () => readonly ClientCondition[]): void {
+    this.#conditions = read;
   }
 
   /** Whether this batch has room for a record. Callers ask before they build one. */
@@ -101,19 +113,28 @@ export class Reporter {
 
   /** Posts what has been measured since the last report. */
   flush(): void {
-    const methods = [...this.#meters.values()].flatMap((meter) => meter.take() ?? []);
+    const methods = this.#meters.take();
+    const conditions = (this.active ? this.#conditions() : [])
+      .slice(0, MAX_CONDITIONS)
+      .map(({ kind, service, subject, reason }) => ({
+        kind,
+        service: clip(service),
+        subject: clip(subject),
+        reason: clip(reason),
+      }));
     const records = this.#records;
     const period = { from: this.#from, to: Date.now() };
     this.#records = [];
     this.#samples = 0;
     this.#from = period.to;
-    while (methods.length > 0 || records.length > 0) {
+    while (methods.length > 0 || records.length > 0 || conditions.length > 0) {
       const report: MonitorReport = {
         format: 1,
         ...this.#source,
         ...period,
         methods: methods.splice(0, MAX_METHODS),
         records: records.splice(0),
+        conditions: conditions.length > 0 ? conditions.splice(0) : undefined,
       };
       const body = Buffer.from(JSON.stringify(report));
       for (const link of this.#links.values()) link.send(body);

@@ -17,7 +17,7 @@ export {
   type Watch,
 } from '#store';
 
-export type { Consumer, Provider } from '#discovery';
+export type { Consumer, ForeignInstance, Provider } from '#discovery';
 export {
   openCatalogue,
   type AppEntry,
@@ -50,6 +50,7 @@ export { registerMonitor, type MonitorOptions, type MonitorRegistration } from '
 export {
   parseMonitorReport,
   type CallRecord,
+  type ClientCondition,
   type MethodStats,
   type MonitorReport,
 } from '#monitoring';

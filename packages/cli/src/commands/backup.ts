@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { registryOption, withStore, type RegistryFlags } from '../flags/registry-flags.js';
+import { audit, registryOption, withStore, type RegistryFlags } from '../flags/registry-flags.js';
 import { examples } from '../terminal/help-examples.js';
 import { jsonOption, plain, printJson, printTable } from '../terminal/output.js';
 
@@ -64,6 +64,13 @@ export function importAll(program: Command): void {
           : parseBackup(await readFile(file), file);
       await withStore(flags, async (store) => {
         const results = await restoreBackup(store, documents, flags);
+        const written = results.filter(
+          ({ outcome }) => outcome === 'created' || outcome === 'replaced',
+        );
+        if (!flags.dryRun && written.length > 0) {
+          const detail = written.map(({ outcome, title }) => `${outcome} ${title}`).join('; ');
+          await audit(store, { action: 'imported', target: 'a backup', detail });
+        }
         if (flags.json) printJson(results);
         else {
           const rows = results.map(({ outcome, title }) => [outcome, title]);

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { RpcError, type Interceptor, type Metadata, type Service } from '#interface';
 import { errorText } from '#support';
+import { commandLogger } from '../flags/registry-flags.js';
 import { examples } from '../terminal/help-examples.js';
 import { plain, printJson } from '../terminal/output.js';
 import { readStandardInput } from '../terminal/standard-input.js';
@@ -42,6 +43,25 @@ function addMetadata(text: string, earlier: Metadata | undefined): Metadata {
   return { ...earlier, [text.slice(0, equals)]: text.slice(equals + 1) };
 }
 
+async function warnOfMissingArguments(service: Service, name: string, text: string): Promise<void> {
+  const [{ findMethod }, { argumentsFromJson }] = await Promise.all([
+    import('#client'),
+    import('#wire'),
+  ]);
+  const method = findMethod(service, name);
+  const values = argumentsFromJson(service.schema, method, text);
+  const missing = method.args
+    .filter(
+      (arg, index) =>
+        values[index] === undefined && arg.presence !== 'optional' && arg.default === undefined,
+    )
+    .map((arg) => arg.name);
+  if (missing.length === 0) return;
+  commandLogger.warn(
+    `${name} is called without ${missing.join(', ')}, which the IDL neither marks optional nor gives a default.`,
+  );
+}
+
 async function run(target: string, args: string, flags: Flags, command: Command): Promise<void> {
   const dot = target.lastIndexOf('.');
   if (dot <= 0 || dot === target.length - 1) {
@@ -57,6 +77,7 @@ async function run(target: string, args: string, flags: Flags, command: Command)
   let service: Service | undefined;
   try {
     service = await findService(target.slice(0, dot), flags, options);
+    await warnOfMissingArguments(service, target.slice(dot + 1), text);
     const outcome = await callWithJson(service, target.slice(dot + 1), text, {
       ...options,
       interceptors: [withMetadata],

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { JobReset } from '#election';
-import { registryOption, withStore, type RegistryFlags } from '../flags/registry-flags.js';
+import { audit, registryOption, withStore, type RegistryFlags } from '../flags/registry-flags.js';
 import { examples } from '../terminal/help-examples.js';
 import { plain } from '../terminal/output.js';
 import { confirm } from '../terminal/standard-input.js';
@@ -26,6 +26,7 @@ export function job(program: Command): void {
           throw new Error('Nothing was changed. Answer y, or give --yes.');
         }
         await reset.apply();
+        await audit(store, { action: 'reset', target: `the job ${JSON.stringify(name)}` });
         console.log(`${title} was reset, and resumes with its next tick.`);
       }),
     );

@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import type { Logger } from '#interface';
 import type { Registry, Store } from '#store';
 import type { Settings } from '#settings';
-import type { Governance } from '#governance';
+import type { Deed, Governance } from '#governance';
 import { plain } from '../terminal/output.js';
 
 export interface RegistryFlags {
@@ -44,19 +44,29 @@ export async function registryOf(flags: RegistryFlags): Promise<Registry> {
 
 export async function withStore(
   flags: RegistryFlags,
-  work: (store: Store) => Promise<void>,
+  work: (store: Store, settings: Settings) => Promise<void>,
 ): Promise<void> {
   const { acquireRegistry } = await import('#store');
-  const lease = await acquireRegistry(await registryOf(flags), { logger: commandLogger });
-  await work(lease.store).finally(() => lease.release());
+  const settings = await settingsOf(flags);
+  const lease = await acquireRegistry(settings.registry, { logger: commandLogger });
+  await work(lease.store, settings).finally(() => lease.release());
 }
 
+export async function audit(store: Store, deed: Deed): Promise<void> {
+  await (await import('./command-audit.js')).recordCommand(store, deed, commandLogger);
+}
+
+/** What `work` changes is put in the audit log. */
 export async function withGovernance(
   flags: RegistryFlags,
   work: (governance: Governance, settings: Settings) => Promise<void>,
 ): Promise<void> {
-  const { openGovernance } = await import('#governance');
-  const settings = await settingsOf(flags);
-  const governance = await openGovernance({ registry: settings.registry, logger: commandLogger });
-  await work(governance, settings).finally(() => governance.close());
+  const { auditedGovernance, openGovernance, recordingTo } = await import('#governance');
+  await withStore(flags, async (store, settings) => {
+    const governance = await openGovernance({ registry: settings.registry, logger: commandLogger });
+    const recording = recordingTo(store, (deed) => audit(store, deed));
+    await work(auditedGovernance(governance, recording), settings).finally(() =>
+      governance.close(),
+    );
+  });
 }

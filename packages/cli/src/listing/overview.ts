@@ -43,11 +43,11 @@ export async function listAll(flags: ListFlags): Promise<void> {
   } else {
     printTable(
       ['SERVICE', 'GROUP', 'INSTANCES', 'PROVIDERS', 'CONSUMERS'],
-      services.map(({ name, group, providers, consumers }) => [
+      services.map(({ name, group, providers, foreignInstances = [], consumers }) => [
         name,
         group,
-        providers.length,
-        someOf(providers.map(({ address }) => address)),
+        providers.length + foreignInstances.length,
+        someOf([...providers, ...foreignInstances].map(({ address }) => address)),
         someOf(consumers.map(({ app }) => app)),
       ]),
     );

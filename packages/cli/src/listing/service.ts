@@ -51,13 +51,20 @@ export function listService(name: string, flags: ListFlags): Promise<void> {
           ...(await limit(checkHealth, provider.address, { ...options, tls: provider.tls && tls })),
         }));
         const providers = await Promise.all(checked);
-        return { ...entry, providers };
+        const foreignInstances = entry.foreignInstances?.map((it) => ({
+          ...it,
+          enabled: true,
+          ...policies[it.address],
+        }));
+        return { ...entry, providers, foreignInstances };
       }),
     );
     if (flags.json) return printJson({ services });
 
-    for (const { group, methods, providers, consumers } of services) {
-      const offer = providers.length > 0 ? `Methods: ${methods.join(', ')}` : 'It has no instance.';
+    for (const { group, methods, providers, foreignInstances = [], consumers } of services) {
+      const otherwise =
+        foreignInstances.length > 0 ? 'Another stack serves it.' : 'It has no instance.';
+      const offer = providers.length > 0 ? `Methods: ${methods.join(', ')}` : otherwise;
       console.log(plain(`${name} in group "${group}". ${offer}`));
       printSection(
         ['PROVIDER', 'HEALTH', 'ROTATION', 'WEIGHT', 'VERSION', 'ZONE', 'WORKERS', 'APP'],
@@ -70,6 +77,17 @@ export function listService(name: string, flags: ListFlags): Promise<void> {
           it.zone,
           it.workers,
           it.app,
+        ]),
+      );
+      printSection(
+        ['OTHER STACK', 'ROTATION', 'WEIGHT', 'VERSION', 'ZONE', 'LAYOUT'],
+        foreignInstances.map((it) => [
+          it.address,
+          it.enabled ? 'in' : 'out',
+          it.weight,
+          it.version,
+          it.zone,
+          it.layout,
         ]),
       );
       printSection(

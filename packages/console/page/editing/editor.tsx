@@ -1,125 +1,129 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Stored, Versioned } from '../../src/api/types.js';
-import { onSubmit, useAction } from '../state/action.js';
-import { Ask } from '../parts/dialog.js';
+import { useEffect, useId, useRef, useState } from 'preact/hooks';
+import type { Revision, Stored } from '../../src/api/types.js';
 import { Field } from '../parts/inputs.js';
 import { Failure, Loaded, Notice } from '../parts/layout.js';
-import { request, RequestError } from '../state/request.js';
+import { onSubmit, useAction } from '../state/action.js';
+import { useDraft } from '../state/drafts.js';
 import { useResource } from '../state/resource.js';
 import { useScope } from '../state/route.js';
-import { Conflict } from './conflict.js';
-import type { FormKind, Texts } from './form-kinds.js';
+import { Changes } from './changes.js';
+import { saveDraft, type Draft } from './draft.js';
+import type { FormField, FormKind } from './form-kinds.js';
+import { ResetButton } from './reset-button.js';
 
 interface Props<Value> {
   /** Of the document, in the API. */
   readonly path: string;
   readonly kind: FormKind<Value>;
-  /** In a dialog: called after a save, and to cancel. */
+  /** On a page: names its draft in the menu. */
+  readonly title?: string;
+  /** In a dialog, whose draft ends with it: called after a save, and to cancel. */
   readonly onDone?: () => void;
 }
 
-interface Draft<Value> {
-  /** What the user saw when they began to type. A save names its revision. */
-  readonly base: Versioned<Value>;
-  readonly edited: Texts;
-  /** What was stored instead of `base` when the save was refused. */
-  readonly rival?: Versioned<Value>;
+function cautionOf({ caution }: FormField, text = ''): string | false {
+  try {
+    return text.trim() !== '' && (caution?.(text.trim()) ?? false);
+  } catch {
+    // Half-typed text is no fault yet. A save says what is wrong with it.
+    return false;
+  }
 }
 
-function ResetButton(props: {
-  path: string;
-  warning: string;
-  revision?: string;
-  onDone: () => void;
-}): VNode {
-  const { path, warning, onDone } = props;
-  // The revision at the click, so that what changes behind the dialog is not reset unseen.
-  const [asked, setAsked] = useState<{ revision?: string }>();
-  return (
-    <>
-      <button type="button" class="apart" onClick={() => setAsked({ revision: props.revision })}>
-        Reset…
-      </button>
-      {asked && (
-        <Ask
-          title="Reset to the defaults?"
-          verb="Reset"
-          danger
-          work={() => request('DELETE', path, asked).then(onDone)}
-          onClose={() => setAsked(undefined)}
-        >
-          <p>{warning}</p>
-        </Ask>
-      )}
-    </>
-  );
-}
-
-function Form<Value>(
-  props: Props<Value> & { polled: Versioned<Value>; reload: () => void },
-): VNode {
-  const { path, kind, onDone, polled, reload } = props;
+function Form<Value>(props: Props<Value> & { polled: Revision<Value>; reload: () => void }): VNode {
+  const { path, kind, title, onDone, polled, reload } = props;
   const { canEdit } = useScope();
   const action = useAction();
-  const [draft, setDraft] = useState<Draft<Value>>();
-  const [status, setStatus] = useState('');
+  const formId = useId();
+  const saveButton = useRef<HTMLButtonElement>(null);
+  const [draft, update] = useDraft<Draft<Value>>(onDone ? `dialog ${path}` : path, title);
+  useEffect(() => onDone && (() => update(() => undefined)), []);
+  const [status, setStatus] = useState(draft ? 'Your unsaved edit was kept.' : '');
   // Newer than `polled`, until the next answer replaces that.
-  const [fresh, setFresh] = useState<{ over: unknown; stored: Versioned<Value> }>();
+  const [fresh, setFresh] = useState<{ over: unknown; stored: Revision<Value> }>();
+  const latestPolled = useRef(polled);
+  latestPolled.current = polled;
   const live = fresh?.over === polled ? fresh.stored : polled;
   const shown = draft?.rival ?? draft?.base ?? live;
   const texts = { ...kind.read(shown.value), ...draft?.edited };
 
-  function settle(message: string, stored?: Versioned<Value>): void {
-    if (stored) setFresh({ over: polled, stored });
-    setDraft(undefined);
+  function settle(message: string, stored: Revision<Value> | undefined): void {
+    if (stored) setFresh({ over: latestPolled.current, stored });
     setStatus(message);
-    action.clear();
     reload();
   }
 
-  async function save(): Promise<void> {
+  function discard(message: string, stored: Revision<Value> | undefined): void {
+    update(() => undefined);
+    action.clear();
+    settle(message, stored);
+    saveButton.current?.focus();
+  }
+
+  async function save(toSave: Draft<Value>): Promise<void> {
+    setStatus('');
+    const saved = await saveDraft({ path, kind, update }, toSave);
+    if (!saved) return;
+    settle(
+      saved.typedOn ? 'What you typed during the save is not stored yet.' : 'Saved.',
+      saved.stored,
+    );
+    if (!saved.typedOn) onDone?.();
+  }
+
+  function submit(): void {
     if (!draft) return onDone ? onDone() : setStatus('Nothing has changed.');
-    const body = { revision: shown.revision, change: kind.change(draft.edited, texts) };
-    try {
-      settle('Saved.', await request<Versioned<Value>>('PATCH', path, body));
-      onDone?.();
-    } catch (error) {
-      if (!(error instanceof RequestError && error.status === 409)) throw error;
-      const rival = await request<Stored<Value>>('GET', path);
-      if ('invalid' in rival) throw error;
-      setDraft((latest) => latest && { ...latest, rival });
-    }
+    // Only the button in the notice overwrites, so no second Enter can.
+    if (draft.rival) return setStatus('Not saved. Choose below what to do with your edit.');
+    action.run(() => save(draft));
+  }
+
+  function overwrite(): void {
+    const { rival, edited, unanswered } = draft!;
+    const rebased = { base: rival!, edited, unanswered };
+    saveButton.current?.focus();
+    update(() => rebased);
+    action.run(() => save(rebased));
+  }
+
+  function type(name: string, text: string): void {
+    setStatus('');
+    update((latest = { base: live, edited: {} }) => {
+      const edited = { ...latest.edited, [name]: text };
+      const stored = kind.read(latest.base.value);
+      const isUndone = Object.keys(edited).every((it) => edited[it] === (stored[it] ?? ''));
+      return isUndone && !action.busy && !latest.unanswered ? undefined : { ...latest, edited };
+    });
   }
 
   const fields = kind.fields(shown.value).filter((field) => field.shown?.(texts) ?? true);
-  const formId = `form ${path}`.replace(/\W/g, '-');
   return (
     <div class="form">
-      <form id={formId} class="fields" onSubmit={onSubmit(() => action.run(save))}>
+      <form id={formId} class="fields" onSubmit={onSubmit(submit)}>
         {fields.map(({ name, ...look }) => (
           <Field
             key={name}
             {...look}
             disabled={!canEdit}
             value={texts[name] ?? ''}
-            onChange={(text) => {
-              setDraft({ base: live, ...draft, edited: { ...draft?.edited, [name]: text } });
-              setStatus('');
-            }}
+            onChange={(text) => type(name, text)}
           />
         ))}
       </form>
-      {draft?.rival && <Conflict kind={kind} before={draft.base.value} now={draft.rival.value} />}
-      <Failure error={action.error} />
+      {fields
+        .flatMap((field) => cautionOf(field, texts[field.name]) || [])
+        .map((caution) => (
+          <Notice key={caution} tone="warn" title={caution} />
+        ))}
       {canEdit ? (
         <div class="buttons">
-          <button form={formId} class="primary" aria-busy={action.busy}>
-            {draft?.rival ? 'Save mine anyway' : 'Save'}
+          <button ref={saveButton} form={formId} class="primary" aria-busy={action.busy}>
+            Save
           </button>
           {onDone && <button onClick={onDone}>Cancel</button>}
           {draft && !onDone && (
-            <button onClick={() => settle('', draft.rival)}>Discard my edit</button>
+            <button onClick={() => discard('', draft.rival)}>Discard my edit</button>
           )}
           <span role="status" class="muted">
             {status}
@@ -127,14 +131,24 @@ function Form<Value>(
           {kind.reset && (
             <ResetButton
               path={path}
-              warning={kind.reset}
-              revision={shown.revision}
-              onDone={() => settle('Reset.')}
+              kind={kind}
+              seen={shown}
+              onDone={(stored) => discard('Reset.', stored)}
             />
           )}
         </div>
       ) : (
         <p class="muted">You are a viewer. An operator can change this.</p>
+      )}
+      <Failure error={action.error} />
+      {draft?.rival && (
+        <Notice tone="warn" title="Someone else changed this while you were editing.">
+          Yours is not saved. Saving it replaces theirs in each field that you edited.
+          <Changes kind={kind} before={draft.base} now={draft.rival} />
+          <button class="danger" disabled={!canEdit} onClick={overwrite}>
+            Save mine anyway
+          </button>
+        </Notice>
       )}
     </div>
   );
@@ -155,12 +169,12 @@ export function Editor<Value>(props: Props<Value>): VNode {
             </Notice>
             {canEdit && kind.reset && (
               <div class="buttons">
-                <ResetButton path={path} warning={kind.reset} onDone={resource.reload} />
+                <ResetButton path={path} kind={kind} seen={stored} onDone={resource.reload} />
               </div>
             )}
           </div>
         ) : (
-          <Form {...props} polled={stored} reload={resource.reload} />
+          <Form key={path} {...props} polled={stored} reload={resource.reload} />
         )
       }
     </Loaded>

@@ -1,7 +1,18 @@
 /** Each kind of document as a form of texts, and the change that an edited form stands for. */
 import type { AppPolicy, ReferencePolicy, ServicePolicy, Split } from '../../src/api/types.js';
-import { parseSplit } from '#split-text';
 import type { FieldLook } from '../parts/inputs.js';
+import { SECRET_FIELD } from '../state/drafts.js';
+import {
+  isRunning,
+  keyIn,
+  methodTimeoutsIn,
+  millisecondsIn,
+  numberIn,
+  parsed,
+  quotaIn,
+  rangeIn,
+  splitIn,
+} from './field-values.js';
 
 export type Texts = Readonly<Record<string, string | undefined>>;
 
@@ -9,46 +20,47 @@ export interface FormField extends FieldLook {
   readonly name: string;
   readonly label: string;
   readonly shown?: (texts: Texts) => boolean;
+  /** What a valid value does that its author may not expect. It may throw for an invalid one. */
+  readonly caution?: (text: string) => string | false;
 }
 
 export interface FormKind<Value> {
   readonly fields: (value: Value) => readonly FormField[];
   readonly read: (value: Value) => Texts;
   /** Holds only what was edited, so that it can be laid over someone else's change. */
-  readonly change: (edited: Texts, all: Texts) => unknown;
+  readonly change: (edited: Texts, all: Texts, stored: Value) => unknown;
   /** What else a conflict should show of the value, by label. */
   readonly more?: (value: Value) => Texts;
   /** What a reset does, as a sentence. Without it there is no reset. */
   readonly reset?: string;
 }
 
-/** As in a change: `undefined` was not edited, and `null` was emptied. */
-function parsed<T>(text: string | undefined, parse: (text: string) => T): T | null | undefined {
-  if (text === undefined) return undefined;
-  return text.trim() === '' ? null : parse(text.trim());
-}
-
-const numberFor =
-  (what: string) =>
-  (text: string): number => {
-    if (/^\d{1,15}(\.\d+)?$/.test(text)) return Number(text);
-    throw new Error(`${what} must be a number, and "${text}" is not one.`);
-  };
+const MAX_WEIGHT = 1_000_000;
 
 const splitText = (split: Split = {}): string =>
   Object.entries(split)
     .map(([range, percent]) => `${range}=${percent}`)
     .join(', ');
 
-const SPLIT = {
+/** `versions` are those that the service's instances run now. */
+const splitField = (versions: readonly string[], placeholder: string): FormField => ({
   name: 'split',
   label: 'Split between versions',
-  placeholder: 'No split',
+  placeholder,
   hint: 'Percentages by version range, such as 1.x=90, 2.x=10.',
-};
+  caution(text) {
+    const unused = Object.entries(splitIn(text))
+      .filter(([range, percent]) => percent > 0 && !isRunning(range, versions))
+      .map(([range]) => range);
+    return (
+      unused.length > 0 &&
+      `No instance runs ${unused.join(' or ')}. Until one does, that share goes to the other instances.`
+    );
+  },
+});
 
 const NEW_KEY: FormField = {
-  name: 'key',
+  name: SECRET_FIELD,
   label: 'New key',
   type: 'password',
   required: true,
@@ -56,21 +68,24 @@ const NEW_KEY: FormField = {
   shown: ({ keyAction }) => keyAction === 'set' || keyAction === 'add',
 };
 
-function keyChange({ keyAction, key }: Texts): object {
-  if (keyAction === 'set') return { secretKey: key };
-  if (keyAction === 'add') return { addSecretKey: key };
+function keyChange({ keyAction, [SECRET_FIELD]: key }: Texts): object {
+  if (keyAction === 'set') return { secretKey: keyIn(key) };
+  if (keyAction === 'add') return { addSecretKey: keyIn(key) };
   return keyAction === 'remove' ? { secretKey: null } : {};
 }
 
 const KEY_STATES = ['No key: anyone may call', 'One key is valid', 'Two keys are valid'];
 
-export const serviceForm: FormKind<ServicePolicy> = {
+export const serviceForm = (versions: readonly string[] = []): FormKind<ServicePolicy> => ({
   fields: ({ keyCount }) => [
     {
       name: 'calls',
       label: 'Quota',
       placeholder: 'No limit',
       hint: 'Calls that each instance takes in a window.',
+      caution: (text) =>
+        quotaIn(text) === 0 &&
+        'A quota of 0 means no limit. To stop calls, take the instances out of rotation.',
     },
     {
       name: 'windowMs',
@@ -78,7 +93,7 @@ export const serviceForm: FormKind<ServicePolicy> = {
       placeholder: 'Default',
       hint: "By default the application's, then 1000.",
     },
-    SPLIT,
+    splitField(versions, 'No split'),
     {
       name: 'keyAction',
       label: 'Secret key',
@@ -107,50 +122,71 @@ export const serviceForm: FormKind<ServicePolicy> = {
     keyMode,
   }),
   change(edited, all) {
-    const calls = parsed(all.calls ?? '', numberFor('The quota'));
-    const windowMs = parsed(all.windowMs, numberFor('The window')) ?? undefined;
+    const calls = parsed(all.calls ?? '', quotaIn);
+    const windowMs = parsed(all.windowMs, millisecondsIn('The window')) ?? undefined;
     if (calls === null && edited.windowMs) throw new Error('A window needs a quota.');
     const quota = calls === null ? null : { calls, windowMs };
     return {
       quota: (edited.calls ?? edited.windowMs) === undefined ? undefined : quota,
-      split: parsed(edited.split, parseSplit),
+      split: parsed(edited.split, splitIn),
       keyMode: edited.keyMode,
       ...keyChange(edited),
     };
   },
-  more: ({ keyCount, instances }) => ({
-    Keys: KEY_STATES[keyCount],
-    'Instance overrides': Object.entries(instances)
-      .map(
-        ([address, { weight, enabled }]) =>
-          `${address} ${enabled === false ? 'out' : `weight ${weight}`}`,
-      )
-      .join('\n'),
-  }),
+  more: ({ keyCount, instances }) => ({ Keys: KEY_STATES[keyCount], ...overrides(instances) }),
   reset:
     'The quota and the split are lifted, every key is removed so that anyone may call, and every instance returns to rotation with its own weight.',
-};
+});
 
-/** One instance's part of its service's policy. */
-export function instanceForm(address: string, registeredWeight: number): FormKind<ServicePolicy> {
+function overrides(instances: ServicePolicy['instances']): Texts {
+  const texts = Object.entries(instances).map(([address, { weight, enabled }]) => {
+    const facts = [
+      enabled === false && 'out of rotation',
+      weight !== undefined && `weight ${weight}`,
+    ];
+    return [address, facts.filter(Boolean).join(', ')] as const;
+  });
+  return Object.fromEntries(texts);
+}
+
+/** One instance's part of its service's policy. `others` is how many others take calls. */
+export function instanceForm(
+  address: string,
+  registeredWeight: number,
+  others: number,
+): FormKind<ServicePolicy> {
+  const weightIn = (text: string): number => numberIn('The weight', text, MAX_WEIGHT);
   return {
     fields: () => [
       {
         name: 'weight',
         label: 'Weight',
+        autofocus: true,
         placeholder: String(registeredWeight),
         hint: `Its share of calls, beside the others' weights. Empty for its own, ${registeredWeight}.`,
+        caution: (text) =>
+          weightIn(text) === 0 &&
+          `At weight 0 it gets no calls.${others === 0 ? ' It is the last one, so every call will fail.' : ''}`,
       },
     ],
     read: ({ instances }) => ({ weight: instances[address]?.weight?.toString() }),
-    change: ({ weight }) => ({
-      instances: { [address]: { weight: parsed(weight, numberFor('The weight')) } },
-    }),
-    more: serviceForm.more,
+    change: ({ weight }) => ({ instances: { [address]: { weight: parsed(weight, weightIn) } } }),
+    more: (value) => labelled(serviceForm(), value),
   };
 }
 
-export const referenceForm: FormKind<ReferencePolicy> = {
+/** A change leaves the methods that it does not name, so those that were deleted are named too. */
+function methodsChange(timeouts: Map<string, number>, { methods = {} }: ReferencePolicy): object {
+  const names = [...new Set([...Object.keys(methods), ...timeouts.keys()])].sort();
+  return Object.fromEntries(
+    names.map((name) => [name, timeouts.has(name) ? { timeoutMs: timeouts.get(name) } : null]),
+  );
+}
+
+export const referenceForm = (
+  versions: readonly string[],
+  methods: readonly string[],
+): FormKind<ReferencePolicy> => ({
   fields: ({ hasSecretKey }) => [
     {
       name: 'timeoutMs',
@@ -159,12 +195,31 @@ export const referenceForm: FormKind<ReferencePolicy> = {
       hint: 'For a whole call, with its retries.',
     },
     {
+      name: 'methods',
+      label: 'Timeouts by method (ms)',
+      placeholder: 'None',
+      hint: 'Each replaces the timeout for one method, such as getUser=200, export=30000.',
+      caution(text) {
+        const unknown = [...methodTimeoutsIn(text).keys()].filter(
+          (name) => !methods.includes(name),
+        );
+        return (
+          methods.length > 0 &&
+          unknown.length > 0 &&
+          `No instance has the method ${unknown.join(' or ')}.`
+        );
+      },
+    },
+    {
       name: 'version',
       label: 'Version range',
       placeholder: "The client's own",
       hint: 'Only these instances are called, such as ^2.0.0.',
+      caution: (text) =>
+        !isRunning(rangeIn(text), versions) &&
+        `No instance runs ${text}. Until one does, every call of this application fails.`,
     },
-    { ...SPLIT, placeholder: "The service's" },
+    splitField(versions, "The service's"),
     {
       name: 'keyAction',
       label: 'Secret key',
@@ -177,20 +232,24 @@ export const referenceForm: FormKind<ReferencePolicy> = {
     },
     NEW_KEY,
   ],
-  read: ({ timeoutMs, version, split }) => ({
+  read: ({ timeoutMs, methods = {}, version, split }) => ({
     timeoutMs: timeoutMs?.toString(),
+    methods: Object.entries(methods)
+      .flatMap(([name, { timeoutMs: ms }]) => (ms === undefined ? [] : `${name}=${ms}`))
+      .join(', '),
     version,
     split: splitText(split),
   }),
-  change: (edited) => ({
-    timeoutMs: parsed(edited.timeoutMs, numberFor('The timeout')),
-    version: parsed(edited.version, String),
-    split: parsed(edited.split, parseSplit),
+  change: (edited, _, stored) => ({
+    timeoutMs: parsed(edited.timeoutMs, millisecondsIn('The timeout')),
+    methods: parsed(edited.methods, (text) => methodsChange(methodTimeoutsIn(text), stored)),
+    version: parsed(edited.version, rangeIn),
+    split: parsed(edited.split, splitIn),
     ...keyChange(edited),
   }),
-  more: ({ hasSecretKey }) => ({ Key: hasSecretKey ? 'stored' : '' }),
+  more: ({ hasSecretKey }) => ({ Keys: hasSecretKey ? 'A key is stored' : '' }),
   reset: 'The stored key is removed, and the clients go back to their own options.',
-};
+});
 
 export const appForm: FormKind<AppPolicy> = {
   fields: () => [
@@ -202,7 +261,9 @@ export const appForm: FormKind<AppPolicy> = {
     },
   ],
   read: ({ quotaWindowMs }) => ({ quotaWindowMs: quotaWindowMs?.toString() }),
-  change: (edited) => ({ quotaWindowMs: parsed(edited.quotaWindowMs, numberFor('The window')) }),
+  change: (edited) => ({
+    quotaWindowMs: parsed(edited.quotaWindowMs, millisecondsIn('The window')),
+  }),
   reset: 'The quota window goes back to 1000 ms.',
 };
 
@@ -220,3 +281,13 @@ export const configurationForm: FormKind<{ readonly text: string }> = {
   change: (_, { text }) => text,
   reset: 'All of the text is deleted. The console keeps no copy.',
 };
+
+/** All that a user can see of a value, by label. */
+export function labelled<Value>(kind: FormKind<Value>, value: Value): Texts {
+  const texts = kind.read(value);
+  const shown = kind.fields(value).filter(({ name }) => name in texts);
+  return {
+    ...Object.fromEntries(shown.map(({ name, label }) => [label, texts[name]])),
+    ...kind.more?.(value),
+  };
+}

@@ -5,6 +5,7 @@ import { errorShare, plural, rate } from '../parts/format.js';
 import { STATUSES, toneOf } from '../parts/figures.js';
 import { useScope } from '../state/route.js';
 import { BOX, layOut, type Box, type Edge, type Point } from './layout.js';
+import { shortNames } from './short-names.js';
 
 /** Past these, a map is a tangle. */
 export const MAX_SERVICES = 30;
@@ -12,8 +13,8 @@ const MAX_CALLERS = 12;
 /** It shrinks to fit until its text is this small, and then it scrolls. */
 const LEAST_SCALE = 0.75;
 
-const clip = (text: string, most: number): string =>
-  text.length > most ? `${text.slice(0, most - 1)}…` : text;
+/** The names of all services and applications on the map, as they fit. */
+type Labels = Readonly<Record<'service' | 'app', Map<string, string>>>;
 
 function curve(from: Point, to: Point): string {
   const reach = to.x > from.x ? (to.x - from.x) / 2 : 56;
@@ -55,7 +56,15 @@ function EdgeLine({ edge, focus }: { edge: Edge; focus: Box | undefined }): VNod
   );
 }
 
-function ServiceRow({ service, y }: { service: ServiceSummary; y: number }): VNode {
+function ServiceRow({
+  service,
+  y,
+  labels,
+}: {
+  service: ServiceSummary;
+  y: number;
+  labels: Labels;
+}): VNode {
   const { link } = useScope();
   const { name, status, instances, figures } = service;
   const { label, tone } = STATUSES[status];
@@ -71,7 +80,7 @@ function ServiceRow({ service, y }: { service: ServiceSummary; y: number }): VNo
       <rect x={4} y={y} width={BOX.width - 8} height={BOX.row - 4} rx={5} />
       <circle cx={17} cy={y + 14} r={4} />
       <text x={28} y={y + 18} class="name">
-        {clip(name, 20)}
+        {labels.service.get(name)}
       </text>
       <text x={28} y={y + 33} class="facts">
         {figures.calls > 0 ? `${facts} · ${rate(figures.rate)}` : facts}
@@ -80,12 +89,24 @@ function ServiceRow({ service, y }: { service: ServiceSummary; y: number }): VNo
   );
 }
 
-function AppBox({ box, onFocus }: { box: Box; onFocus: (app: Box | undefined) => void }): VNode {
+function AppBox({
+  box,
+  labels,
+  onFocus,
+}: {
+  box: Box;
+  labels: Labels;
+  onFocus: (app: Box | undefined) => void;
+}): VNode {
   const { link } = useScope();
   const [enter, leave] = [(): void => onFocus(box), (): void => onFocus(undefined)];
   const title = (
     <text x={13} y={19.5} class="app">
-      {box.app === undefined ? 'no application' : clip(box.app, 24)}
+      {box.app === undefined
+        ? box.services[0]!.instances > 0
+          ? 'another stack'
+          : 'no application'
+        : labels.app.get(box.app)}
     </text>
   );
   return (
@@ -98,9 +119,21 @@ function AppBox({ box, onFocus }: { box: Box; onFocus: (app: Box | undefined) =>
       onFocusOut={leave}
     >
       <rect width={BOX.width} height={box.height} rx={8} />
-      {box.app ? <a href={link('app', { app: box.app })}>{title}</a> : title}
+      {box.app ? (
+        <a href={link('app', { app: box.app })} aria-label={`Application ${box.app}`}>
+          <title>{box.app}</title>
+          {title}
+        </a>
+      ) : (
+        title
+      )}
       {box.services.map((service, index) => (
-        <ServiceRow key={service.name} service={service} y={BOX.header + index * BOX.row} />
+        <ServiceRow
+          key={service.name}
+          service={service}
+          labels={labels}
+          y={BOX.header + index * BOX.row}
+        />
       ))}
     </g>
   );
@@ -118,6 +151,16 @@ export function ServiceMap({ services }: { services: readonly ServiceSummary[] }
   const { width, height, boxes, edges } = layOut(
     services.slice(0, MAX_SERVICES).map(withBusiestCallers),
   );
+  const labels = {
+    service: shortNames(
+      boxes.flatMap((box) => box.services.map(({ name }) => name)),
+      20,
+    ),
+    app: shortNames(
+      boxes.flatMap(({ app }) => app ?? []),
+      24,
+    ),
+  };
   const focus = boxes.find((box) => keyOf(box) === focused);
   const troubleLast = edges.toSorted(
     (a, b) =>
@@ -139,7 +182,12 @@ export function ServiceMap({ services }: { services: readonly ServiceSummary[] }
           />
         ))}
         {boxes.map((box) => (
-          <AppBox key={keyOf(box)} box={box} onFocus={(it) => setFocused(it && keyOf(it))} />
+          <AppBox
+            key={keyOf(box)}
+            box={box}
+            labels={labels}
+            onFocus={(it) => setFocused(it && keyOf(it))}
+          />
         ))}
       </svg>
     </div>

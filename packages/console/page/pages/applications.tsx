@@ -1,21 +1,20 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { AppEntry, Overview } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { appForm } from '../editing/form-kinds.js';
 import { count, some } from '../parts/format.js';
 import { FIGURE_COLUMNS, StatusBadge } from '../parts/figures.js';
 import { matches, Search } from '../parts/inputs.js';
-import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
+import { Badge, Card, Empty, Loaded, Notice, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope } from '../state/route.js';
+import { useScope, useSearch } from '../state/route.js';
 import { serviceColumns } from './overview.js';
 
 export function AppsPage(): VNode {
   const { group, link } = useScope();
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const overview = useResource<Overview>(withQuery('overview', { group }));
   const columns: Column<AppEntry>[] = [
     {
@@ -65,12 +64,19 @@ export function AppsPage(): VNode {
   );
 }
 
-function Uses({ app, services }: Overview & { app: string }): VNode {
+function Uses({ app, apps: known, services }: Overview & { app: string }): VNode {
   const scope = useScope();
   const { link } = scope;
   const called = services.flatMap(({ name, status, callers }) =>
     callers.filter((caller) => caller.app === app).map((caller) => ({ ...caller, name, status })),
   );
+  if (called.length === 0 && !known.some(({ name }) => name === app)) {
+    return (
+      <Notice tone="warn" title={`There is no application "${app}" in the group "${scope.group}".`}>
+        Check the name and the group. A policy that you save here waits for one of this name.
+      </Notice>
+    );
+  }
   const columns: Column<(typeof called)[number]>[] = [
     {
       title: 'Service',
@@ -91,10 +97,11 @@ function Uses({ app, services }: Overview & { app: string }): VNode {
   ];
   return (
     <>
-      <Card title="Provides">
+      <Card title="Provides" note="Figures cover the last minute.">
         <Table
           columns={serviceColumns(scope).filter(({ title }) => title !== 'Application')}
           rows={services.filter(({ apps }) => apps.includes(app))}
+          keyOf={({ name }) => name}
           empty={<Empty title="No services">None of its servers is registered now.</Empty>}
         />
       </Card>
@@ -102,6 +109,7 @@ function Uses({ app, services }: Overview & { app: string }): VNode {
         <Table
           columns={columns}
           rows={called}
+          keyOf={({ name }) => name}
           empty={<Empty title="No calls">None of its clients is registered now.</Empty>}
         />
       </Card>
@@ -121,7 +129,11 @@ export function AppPage(): VNode {
       </div>
       <Loaded from={overview}>{(data) => <Uses {...data} app={app} />}</Loaded>
       <Card title="Policy">
-        <Editor path={withQuery('documents/app', { group, app })} kind={appForm} />
+        <Editor
+          path={withQuery('documents/app', { group, app })}
+          kind={appForm}
+          title={`Policy of ${app}`}
+        />
       </Card>
     </>
   );

@@ -1,22 +1,32 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { AuditEntry } from '../../src/api/types.js';
 import { clock, NONE } from '../parts/format.js';
 import { matches, Search } from '../parts/inputs.js';
 import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { useResource } from '../state/resource.js';
+import { useSearch } from '../state/route.js';
 
 const COLUMNS: Column<AuditEntry>[] = [
   { title: 'Time', class: 'tight', cell: ({ at }) => clock(at) },
-  { title: 'User', class: 'tight', cell: ({ user }) => <span class="strong">{user}</span> },
+  {
+    title: 'User',
+    class: 'tight',
+    cell: ({ user, via }) => (
+      <>
+        <span class="strong">{user}</span>
+        <span class="sub">{via}</span>
+      </>
+    ),
+  },
   { title: 'Group', class: 'tight', cell: ({ group }) => group ?? NONE },
   {
     title: 'What',
     class: 'text',
-    cell: ({ action, target, detail, unconfirmed }) => (
+    cell: ({ action, target, detail, outcome, unconfirmed }) => (
       <>
         {action} {target} {unconfirmed && <Badge tone="warn">ZooKeeper did not confirm it</Badge>}
+        {outcome && <Badge tone={outcome === 'succeeded' ? 'good' : 'warn'}>{outcome}</Badge>}
         <span class="sub mono">{detail}</span>
       </>
     ),
@@ -24,12 +34,13 @@ const COLUMNS: Column<AuditEntry>[] = [
 ];
 
 export function AuditPage(): VNode {
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const audit = useResource<AuditEntry[]>('audit');
   return (
     <>
       <PageHeader title="Audit log">
-        Changes and calls made in this console since it started. Its log output keeps them all.
+        The latest 1,000 changes made in a console or on the command line, and calls made in a
+        console.
       </PageHeader>
       <Card
         title="Recent actions"
@@ -40,8 +51,18 @@ export function AuditPage(): VNode {
             <Table
               columns={COLUMNS}
               rows={entries.filter((it) =>
-                matches(search, it.user, it.group, it.action, it.target, it.detail),
+                matches(
+                  search,
+                  it.user,
+                  it.via,
+                  it.group,
+                  it.action,
+                  it.target,
+                  it.detail,
+                  it.outcome,
+                ),
               )}
+              keyOf={({ id }) => id}
               empty={
                 <Empty title="Nothing found">
                   Change a policy or call a method, and it is listed here with your name.

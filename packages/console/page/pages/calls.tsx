@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { CallRow } from '../../src/api/types.js';
 import { clock, duration, NONE } from '../parts/format.js';
+import { CopyButton } from '../parts/copy-button.js';
 import { Search } from '../parts/inputs.js';
 import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope } from '../state/route.js';
+import { useScope, useSearch } from '../state/route.js';
 
 function seenBy({ seenBy: ends }: CallRow): string {
   return ends.length > 1 ? 'both ends' : ends[0] === 'client' ? 'the caller' : 'the server';
@@ -15,16 +16,14 @@ function seenBy({ seenBy: ends }: CallRow): string {
 
 /** Of one service, or of the whole group. */
 export function FailedCalls({ service }: { readonly service?: string }): VNode {
-  const { group, link } = useScope();
-  const [search, setSearch] = useState('');
-  const [held, setHeld] = useState<CallRow[]>();
+  const { page, query, group, link } = useScope();
+  const [search, setSearch] = useSearch();
+  const searchBox = useRef<HTMLInputElement>(null);
+  const [paused, setPaused] = useState<{ search: string; rows?: CallRow[] }>();
+  const held = paused?.search === search ? paused.rows : undefined;
   const calls = useResource<CallRow[]>(withQuery('calls', { group, service, search }), {
     keep: true,
   });
-  const find = (text: string): void => {
-    setSearch(text);
-    setHeld(undefined);
-  };
   const columns: Column<CallRow>[] = [
     {
       title: 'Time',
@@ -64,9 +63,17 @@ export function FailedCalls({ service }: { readonly service?: string }): VNode {
       cell: (call) => (
         <>
           {call.traceId ? (
-            <button class="link mono" title="Show this trace" onClick={() => find(call.traceId)}>
-              {call.traceId}
-            </button>
+            <>
+              <a
+                class="mono"
+                title="Show this trace"
+                href={link(page, { service, tab: query.tab, search: call.traceId })}
+                onClick={() => searchBox.current?.focus()}
+              >
+                {call.traceId}
+              </a>{' '}
+              <CopyButton label="Copy the trace id" text={call.traceId} />
+            </>
           ) : (
             NONE
           )}
@@ -77,8 +84,13 @@ export function FailedCalls({ service }: { readonly service?: string }): VNode {
   ];
   const tools = (
     <>
-      <Search label="Trace id, method, code or address" value={search} onChange={find} />
-      <button onClick={() => setHeld(held ? undefined : calls.data)}>
+      <Search
+        label="Trace id, method, code or address"
+        value={search}
+        onChange={setSearch}
+        input={searchBox}
+      />
+      <button onClick={() => setPaused(held ? undefined : { search, rows: calls.data })}>
         {held ? 'Resume' : 'Pause'}
       </button>
     </>
@@ -96,7 +108,15 @@ export function FailedCalls({ service }: { readonly service?: string }): VNode {
   return (
     <Card title="Recent failures" note={held ? 'Paused.' : 'The newest 200.'} tools={tools}>
       <Loaded from={calls}>
-        {(rows) => <Table columns={columns} rows={held ?? rows} empty={empty} />}
+        {(rows) => (
+          <Table
+            columns={columns}
+            rows={held ?? rows}
+            keyOf={({ id }) => String(id)}
+            view={calls.key}
+            empty={empty}
+          />
+        )}
       </Loaded>
     </Card>
   );

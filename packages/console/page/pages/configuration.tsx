@@ -6,11 +6,11 @@ import { Picker } from '../parts/inputs.js';
 import { Card, PageHeader } from '../parts/layout.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope } from '../state/route.js';
+import { useParam, useScope } from '../state/route.js';
 
 export function ConfigurationPage(): VNode {
-  const { group, link, query } = useScope();
-  const { app = '' } = query;
+  const { group } = useScope();
+  const [app, setApp] = useParam('app');
   const { data } = useResource<Overview>(withQuery('overview', { group }));
   const apps = new Set(['', ...(data?.apps.map(({ name }) => name) ?? []), app]);
   const picker = (
@@ -18,7 +18,7 @@ export function ConfigurationPage(): VNode {
       label="Whose configuration"
       value={app}
       choices={[...apps].map((name) => [name, name || 'The whole group'])}
-      onChange={(chosen) => (location.hash = link('configuration', { app: chosen }))}
+      onChange={setApp}
     />
   );
   return (
@@ -31,6 +31,7 @@ export function ConfigurationPage(): VNode {
         <Editor
           path={withQuery('documents/configuration', { group, app })}
           kind={configurationForm}
+          title={`Configuration of ${app || `group ${group}`}`}
         />
       </Card>
     </>

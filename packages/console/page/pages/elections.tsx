@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { ElectionRow, Elections, JobRow } from '../../src/api/types.js';
-import { clock, duration, NONE, some } from '../parts/format.js';
+import { duration, NONE, some, zonedClock } from '../parts/format.js';
 import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { useResource } from '../state/resource.js';
@@ -16,7 +16,12 @@ const NAME: Column<ElectionRow> = {
   title: 'Name',
   class: 'unbroken',
   order: ({ name }) => name,
-  cell: ({ name }) => <span class="strong">{name}</span>,
+  cell: ({ name, path }) => (
+    <>
+      <span class="strong">{name}</span>
+      <span class="sub mono">{path}</span>
+    </>
+  ),
 };
 const MASTER: Column<ElectionRow> = {
   title: 'Master',
@@ -40,12 +45,14 @@ const ELECTION_COLUMNS: Column<ElectionRow>[] = [
   },
 ];
 
-function outcomeOf({ problem, lastRun }: JobRow): VNode {
+function outcomeOf({ problem, candidates, lastRun }: JobRow): VNode {
   const [tone, label] = lastRun ? OUTCOMES[lastRun.outcome] : (['plain', 'Not run yet'] as const);
+  const masterless = `No process has scheduled it now. Last run: ${label.toLowerCase()}.`;
+  const obstacle = problem ?? (candidates.length === 0 ? masterless : undefined);
   return (
     <>
-      {problem ? <Badge tone="bad">Cannot run</Badge> : <Badge tone={tone}>{label}</Badge>}
-      <span class="sub">{problem ?? lastRun?.error}</span>
+      {obstacle ? <Badge tone="bad">Cannot run</Badge> : <Badge tone={tone}>{label}</Badge>}
+      <span class="sub">{obstacle ?? lastRun?.error}</span>
     </>
   );
 }
@@ -67,10 +74,10 @@ const JOB_COLUMNS: Column<JobRow>[] = [
   {
     title: 'Last run',
     class: 'unbroken',
-    cell: ({ lastRun }) =>
+    cell: ({ lastRun, timezone }) =>
       lastRun ? (
         <>
-          {clock(lastRun.startedAt)}
+          {zonedClock(lastRun.startedAt, timezone)}
           <span class="sub">
             {lastRun.durationMs !== undefined && `${duration(lastRun.durationMs)} `}on{' '}
             {lastRun.instance}
@@ -80,7 +87,7 @@ const JOB_COLUMNS: Column<JobRow>[] = [
         NONE
       ),
   },
-  { title: 'Outcome', class: 'text', cell: outcomeOf },
+  { title: 'State', class: 'text', cell: outcomeOf },
 ];
 
 export function ElectionsPage(): VNode {
@@ -97,6 +104,7 @@ export function ElectionsPage(): VNode {
               <Table
                 columns={ELECTION_COLUMNS}
                 rows={elections}
+                keyOf={({ name, path }) => JSON.stringify([name, path])}
                 empty={
                   <Empty title="No elections">
                     To choose one master among several processes, call <code>joinElection</code>{' '}
@@ -109,6 +117,7 @@ export function ElectionsPage(): VNode {
               <Table
                 columns={JOB_COLUMNS}
                 rows={jobs}
+                keyOf={({ name }) => name}
                 empty={
                   <Empty title="No jobs">
                     To run something on a schedule in one process of several, call{' '}

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Overview, ServiceSummary } from '../../src/api/types.js';
 import { count, errorShare, rate, some } from '../parts/format.js';
 import { MAX_SERVICES, ServiceMap } from '../map/service-map.js';
@@ -9,7 +8,7 @@ import { Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope, type Scope } from '../state/route.js';
+import { useScope, useSearch, type Scope } from '../state/route.js';
 
 export function serviceColumns({ link }: Scope): Column<ServiceSummary>[] {
   return [
@@ -46,8 +45,8 @@ function Totals({ services }: { services: readonly ServiceSummary[] }): VNode {
         {count(troubled)} <small>of {count(services.length)}</small>
       </Tile>
       <Tile label="Instances">{count(sum((it) => it.instances))}</Tile>
-      <Tile label="Calls">{rate(sum((it) => it.figures.rate))}</Tile>
-      <Tile label="Errors" tone={toneOf(all)}>
+      <Tile label="Calls, last minute">{rate(sum((it) => it.figures.rate))}</Tile>
+      <Tile label="Errors, last minute" tone={toneOf(all)}>
         {errorShare(all)}
       </Tile>
     </dl>
@@ -73,7 +72,7 @@ function Services({ services, search }: Overview & { search: string }): VNode {
   const note =
     mapped.length > MAX_SERVICES
       ? `The first ${MAX_SERVICES} of ${count(mapped.length)} services. Filter to see others.`
-      : 'Arrows lead from an application to the services that it calls. Point at one for its rates.';
+      : 'Arrows lead from an application to the services that it calls. Point at one for its rates in the last minute.';
   return (
     <>
       <Totals services={services} />
@@ -82,7 +81,7 @@ function Services({ services, search }: Overview & { search: string }): VNode {
           <ServiceMap services={mapped} />
         </Card>
       )}
-      <Card title="All services" note="Those in trouble come first.">
+      <Card title="All services" note="Those in trouble come first. Figures cover the last minute.">
         <Table
           columns={serviceColumns(scope)}
           rows={found}
@@ -96,7 +95,7 @@ function Services({ services, search }: Overview & { search: string }): VNode {
 
 export function OverviewPage(): VNode {
   const { group } = useScope();
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const overview = useResource<Overview>(withQuery('overview', { group }));
   return (
     <>

@@ -1,13 +1,17 @@
 import type { VNode } from 'preact';
+import type { ServiceDetail } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { referenceForm } from '../editing/form-kinds.js';
 import { Card, PageHeader } from '../parts/layout.js';
 import { withQuery } from '../state/request.js';
+import { useResource } from '../state/resource.js';
 import { useScope } from '../state/route.js';
 
 export function ReferencePage(): VNode {
   const { group, link, query } = useScope();
   const { app = '', service = '' } = query;
+  const summary = useResource<ServiceDetail>(withQuery('service', { group, service }));
+  const { versions = [], methods = [] } = summary.data ?? {};
   const parent = { label: service, href: link('service', { service, tab: 'consumers' }) };
   return (
     <>
@@ -17,7 +21,8 @@ export function ReferencePage(): VNode {
       <Card title="Policy">
         <Editor
           path={withQuery('documents/reference', { group, app, service })}
-          kind={referenceForm}
+          kind={referenceForm(versions, methods)}
+          title={`Calls from ${app} to ${service}`}
         />
       </Card>
     </>

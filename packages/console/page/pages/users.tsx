@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { User } from '../../src/api/types.js';
 import { clock } from '../parts/format.js';
-import { Ask } from '../parts/dialog.js';
+import { Ask, AskAbout } from '../parts/dialog.js';
 import { Field } from '../parts/inputs.js';
 import { Card, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
@@ -16,39 +16,97 @@ const ROLES = [
   ['admin', 'Admin: also keeps users'],
 ] as const;
 
-/** Without `user`, it adds one. */
-function UserDialog({ user, onClose }: { user?: User; onClose: () => void }): VNode {
-  const isSelf = useScope().login.name === user?.name;
-  const [name, setName] = useState(user?.name ?? '');
-  const [role, setRole] = useState<string>(user?.role ?? 'viewer');
+const PASSWORD_LENGTH = { least: 8, most: 1024 };
+
+async function readUser(name: string): Promise<User> {
+  const user = (await request<User[]>('GET', 'users')).find((it) => it.name === name);
+  if (user) return user;
+  throw new Error(`Someone else has removed ${name}.`);
+}
+
+/** The two fields of a new password. `read` gives it, or nothing where both were left empty. */
+function useNewPassword(
+  hint: string,
+  required: boolean,
+): { fields: VNode; read: () => string | undefined } {
   const [password, setPassword] = useState('');
-  async function work(): Promise<unknown> {
-    if (!user) return request('POST', 'users', { name, role, password });
-    const change = { ...(role !== user.role && { role }), ...(password && { password }) };
-    if (Object.keys(change).length === 0) return undefined;
-    return request('PATCH', 'users', { name, revision: user.revision, ...change });
+  const [repeated, setRepeated] = useState('');
+  const look = { type: 'password', required } as const;
+  const fields = (
+    <>
+      <Field label="Password" {...look} hint={hint} value={password} onChange={setPassword} />
+      <Field label="Repeat the password" {...look} value={repeated} onChange={setRepeated} />
+    </>
+  );
+  function read(): string | undefined {
+    const { least, most } = PASSWORD_LENGTH;
+    if (password !== repeated) throw new Error('The two passwords differ.');
+    if (password === '') return undefined;
+    if (password.length >= least && password.length <= most) return password;
+    throw new Error(`A password has ${least} to ${most} characters.`);
   }
-  const hint = user
-    ? `Leave it empty to keep it. A new one logs ${isSelf ? 'you' : 'them'} out.`
-    : 'At least 8 characters.';
+  return { fields, read };
+}
+
+function AddUser({ onClose }: { onClose: () => void }): VNode {
+  const [name, setName] = useState('');
+  const [role, setRole] = useState('viewer');
+  const password = useNewPassword(`At least ${PASSWORD_LENGTH.least} characters.`, true);
+  const add = (): Promise<unknown> =>
+    request('POST', 'users', { name, role, password: password.read() });
   return (
-    <Ask
-      title={user ? `Edit ${name}` : 'Add a user'}
-      verb={user ? 'Save' : 'Add'}
-      work={work}
+    <Ask title="Add a user" verb="Add" work={add} onClose={onClose}>
+      <Field label="Name" required value={name} onChange={setName} />
+      <Field label="Role" choices={ROLES} value={role} onChange={setRole} />
+      {password.fields}
+    </Ask>
+  );
+}
+
+function UserChanges({ now, before }: { now: User; before: User | undefined }): VNode | null {
+  if (!before) return null;
+  return (
+    <p>
+      {now.role !== before.role && `Their role is now ${now.role}. `}
+      {now.passwordSetAt !== before.passwordSetAt && 'They have a new password.'}
+    </p>
+  );
+}
+
+function EditUser({ user, onClose }: { user: User; onClose: () => void }): VNode {
+  const { name } = user;
+  const isSelf = useScope().login.name === name;
+  const [role, setRole] = useState<string>();
+  const hint = `Leave it empty to keep it. A new one logs ${isSelf ? 'you' : 'them'} out, and lifts a lock-out.`;
+  const password = useNewPassword(hint, false);
+  async function save({ revision, role: stored }: User): Promise<void> {
+    const change = { role: role === stored ? undefined : role, password: password.read() };
+    if (change.role ?? change.password)
+      await request('PATCH', 'users', { name, revision, ...change });
+  }
+  return (
+    <AskAbout
+      title={`Edit ${name}`}
+      verb="Save"
+      seen={user}
+      reread={() => readUser(name)}
+      work={save}
       onClose={onClose}
     >
-      {!user && <Field label="Name" required value={name} onChange={setName} />}
-      <Field label="Role" choices={ROLES} disabled={isSelf} value={role} onChange={setRole} />
-      <Field
-        label="Password"
-        type="password"
-        required={!user}
-        hint={hint}
-        value={password}
-        onChange={setPassword}
-      />
-    </Ask>
+      {(now, before) => (
+        <>
+          <Field
+            label="Role"
+            choices={ROLES}
+            disabled={isSelf}
+            value={role ?? now.role}
+            onChange={setRole}
+          />
+          {password.fields}
+          <UserChanges now={now} before={before} />
+        </>
+      )}
+    </AskAbout>
   );
 }
 
@@ -108,23 +166,39 @@ export function UsersPage(): VNode {
       <Loaded from={users}>
         {(rows) => (
           <Card title="All users" tools={add}>
-            <Table columns={columns} rows={rows} keyOf={({ name }) => name} empty={null} />
+            <Table
+              columns={columns}
+              rows={rows}
+              keyOf={({ name }) => name}
+              view={rows.map(({ name }) => name).join()}
+              empty={null}
+            />
           </Card>
         )}
       </Loaded>
-      {editing && <UserDialog user={editing.user} onClose={close} />}
+      {editing &&
+        (editing.user ? (
+          <EditUser user={editing.user} onClose={close} />
+        ) : (
+          <AddUser onClose={close} />
+        ))}
       {removing && (
-        <Ask
+        <AskAbout
           title={`Remove ${removing.name}?`}
           verb="Remove"
           danger
-          work={() =>
-            request('DELETE', 'users', { name: removing.name, revision: removing.revision })
-          }
+          seen={removing}
+          reread={() => readUser(removing.name)}
+          work={({ name, revision }) => request('DELETE', 'users', { name, revision })}
           onClose={close}
         >
-          <p>Their login ends at once.</p>
-        </Ask>
+          {(now, before) => (
+            <>
+              <p>Their login ends at once.</p>
+              <UserChanges now={now} before={before} />
+            </>
+          )}
+        </AskAbout>
       )}
     </>
   );

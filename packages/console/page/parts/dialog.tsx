@@ -1,7 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { onSubmit, useAction } from '../state/action.js';
+import { isConflict } from '../state/request.js';
 import { Failure } from './layout.js';
+
+/** A press that follows a warning sooner than this was not an answer to it. */
+const TIME_TO_READ_MS = 400;
 
 interface Props {
   readonly title: string;
@@ -49,5 +53,43 @@ export function Ask({ verb, danger, work, children, ...dialog }: AskProps): VNod
         </div>
       </form>
     </Dialog>
+  );
+}
+
+interface AskAboutProps<T> extends Omit<AskProps, 'work' | 'children'> {
+  /** What the user saw on asking. The work names its revision, so nothing is overwritten unseen. */
+  readonly seen: T;
+  readonly reread: () => Promise<T>;
+  readonly work: (seen: T) => Promise<unknown>;
+  /** After a conflict, `before` is what the user had seen. */
+  readonly children: (seen: T, before: T | undefined) => ComponentChildren;
+}
+
+/** Asks about something that others can change. A conflict shows it anew, and asks once more. */
+export function AskAbout<T>({
+  seen: first,
+  reread,
+  work,
+  children,
+  ...ask
+}: AskAboutProps<T>): VNode {
+  const [{ seen, before }, setState] = useState<{ seen: T; before?: T }>({ seen: first });
+  const warnedAt = useRef(-Infinity);
+  async function attempt(): Promise<void> {
+    if (performance.now() - warnedAt.current >= TIME_TO_READ_MS) {
+      try {
+        return void (await work(seen));
+      } catch (error) {
+        if (!isConflict(error)) throw error;
+        setState({ seen: await reread(), before: before ?? seen });
+        warnedAt.current = performance.now();
+      }
+    }
+    throw new Error(`This changed after you opened it. Check it, and press ${ask.verb} again.`);
+  }
+  return (
+    <Ask {...ask} work={attempt}>
+      {children(seen, before)}
+    </Ask>
   );
 }

@@ -43,6 +43,11 @@ export function clock(at: number): string {
   return `${date.toLocaleDateString('sv')} ${time}`;
 }
 
+/** With its date and zone, which is by default the browser's. */
+export function zonedClock(at: number, timeZone?: string): string {
+  return new Date(at).toLocaleString('sv', { timeZone, timeZoneName: 'short' });
+}
+
 /** The first few, and how many more there are. */
 export function some(names: readonly string[], most = 3): string {
   const more = names.length > most ? ` +${names.length - most}` : '';

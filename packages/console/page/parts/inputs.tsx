@@ -1,5 +1,5 @@
-import type { ComponentChildren, VNode } from 'preact';
-import { useId } from 'preact/hooks';
+import type { ComponentChildren, Ref, VNode } from 'preact';
+import { useId, useLayoutEffect } from 'preact/hooks';
 
 export type Choices = readonly (readonly [value: string, label: string])[];
 
@@ -30,11 +30,16 @@ const options = (choices: Choices): VNode[] =>
   ));
 
 export function Field(props: Valued & FieldLook): VNode {
-  const { label, hint, choices, rows, type, onChange, placeholder, ...rest } = props;
+  const { label, hint, choices, rows, type, onChange, placeholder } = props;
+  const { value, required, disabled } = props;
   const id = useId();
+  // Not by the attribute, which does nothing for a field that arrives after its dialog has opened.
+  useLayoutEffect(() => {
+    if (props.autofocus) document.getElementById(id)!.focus();
+  }, []);
   const shared = {
-    autocomplete: type ? 'new-password' : 'off',
-    ...rest,
+    autocomplete: props.autocomplete ?? (type ? 'new-password' : 'off'),
+    ...{ value, required, disabled },
     id,
     'aria-describedby': hint ? `${id}-hint` : undefined,
     onInput: (event: Event) => onChange((event.currentTarget as HTMLInputElement).value),
@@ -51,9 +56,11 @@ export function Field(props: Valued & FieldLook): VNode {
   );
 }
 
-export function Search({ label, value, onChange }: Valued): VNode {
+export function Search(props: Valued & { readonly input?: Ref<HTMLInputElement> }): VNode {
+  const { label, value, onChange, input } = props;
   return (
     <input
+      ref={input}
       type="search"
       aria-label={label}
       placeholder={label}

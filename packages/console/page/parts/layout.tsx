@@ -1,5 +1,6 @@
-import type { ComponentChildren, VNode } from 'preact';
+import { createContext, type ComponentChildren, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { isUnanswered } from '../state/request.js';
 import type { Resource } from '../state/resource.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
@@ -37,6 +38,9 @@ interface CardProps extends Titled {
   readonly tools?: ComponentChildren;
 }
 
+/** The title of the card around, by which a table names its state in the URL. */
+export const CardTitle = createContext('');
+
 export function Card({ title, note, tools, children }: CardProps): VNode {
   return (
     <section class="card" aria-label={title}>
@@ -45,7 +49,7 @@ export function Card({ title, note, tools, children }: CardProps): VNode {
         {note && <span class="muted">{note}</span>}
         {tools && <div class="tools">{tools}</div>}
       </header>
-      {children}
+      <CardTitle.Provider value={title}>{children}</CardTitle.Provider>
     </section>
   );
 }
@@ -76,13 +80,25 @@ export function Badge({ tone, children }: { tone: Tone; children: ComponentChild
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-/** An outage has its banner, so the last answer stays on show. Any other failure replaces it. */
+/** Through an outage the last answer stays on show, and so does a form. A refusal replaces it. */
 export function Loaded<T>(props: {
   readonly from: Resource<T>;
   readonly children: (data: T) => ComponentChildren;
 }): VNode {
   const { data, error } = props.from;
-  const isOutage = error?.status === 0 || error?.status === 503;
-  if (data !== undefined && (!error || isOutage)) return <>{props.children(data)}</>;
+  if (data !== undefined && (!error || isUnanswered(error))) {
+    // These two have a banner of their own.
+    const isNews = error && error.status !== 0 && error.status !== 503;
+    return (
+      <>
+        {props.children(data)}
+        {isNews && (
+          <Notice tone="warn" title="This is not live.">
+            {error.message}
+          </Notice>
+        )}
+      </>
+    );
+  }
   return error ? <Failure error={error} /> : <p class="empty muted">Loading…</p>;
 }

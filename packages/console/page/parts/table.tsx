@@ -1,11 +1,16 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useContext, useEffect, useRef } from 'preact/hooks';
+import { setParams, useScope } from '../state/route.js';
 import { count } from './format.js';
+import { useHeldRows } from './held-rows.js';
+import { CardTitle } from './layout.js';
 
 const PAGE_SIZE = 25;
 
 export interface Column<Row> {
   readonly title: string;
+  /** What its figures cover, where the card does not say. */
+  readonly period?: string;
   readonly cell: (row: Row) => ComponentChildren;
   /** Makes the column sortable. Numbers sort downwards first. */
   readonly order?: (row: Row) => string | number | undefined;
@@ -15,7 +20,9 @@ export interface Column<Row> {
 interface Props<Row> {
   readonly columns: readonly Column<Row>[];
   readonly rows: readonly Row[];
-  readonly keyOf?: (row: Row) => string;
+  readonly keyOf: (row: Row) => string;
+  /** Changes when the user has asked for other rows, or has changed them. The URL is part of it. */
+  readonly view?: string;
   readonly empty: ComponentChildren;
   /** Told the keys of the rows on show. */
   readonly onShow?: (keys: string[]) => void;
@@ -31,36 +38,58 @@ function compare(a: string | number | undefined, b: string | number | undefined)
 }
 
 /** Sorts, and shows one page at a time, so that 1,000 rows cost no more than 25. */
-export function Table<Row>({ columns, rows, keyOf, empty, onShow }: Props<Row>): VNode {
-  const [sort, setSort] = useState<{ title: string; sign: number }>();
-  const [wanted, setPage] = useState(0);
-  const order = columns.find(({ title }) => title === sort?.title)?.order;
-  const all = order ? rows.toSorted((a, b) => sort!.sign * compare(order(a), order(b))) : rows;
-  const last = Math.max(0, Math.ceil(rows.length / PAGE_SIZE) - 1);
-  const page = Math.min(wanted, last);
+export function Table<Row>({ columns, rows, keyOf, view, empty, onShow }: Props<Row>): VNode {
+  const { query } = useScope();
+  const name = useContext(CardTitle).toLowerCase().replaceAll(' ', '-');
+  const [sortParam, pageParam] = [`${name}.sort`, `${name}.page`];
+  const sort = query[sortParam] ?? '';
+  const signOf = ({ title }: Column<Row>): number =>
+    Number(sort === title) - Number(sort === `-${title}`);
+  const sorting = columns.find((column) => column.order && signOf(column) !== 0);
+  const order = sorting?.order;
+  const sorted = order
+    ? rows.toSorted((a, b) => signOf(sorting) * compare(order(a), order(b)))
+    : rows;
+
+  const body = useRef<HTMLTableSectionElement>(null);
+  const live = sorted.map((row) => ({ key: keyOf(row), row }));
+  const all = useHeldRows(live, body, JSON.stringify([query, view]));
+  const last = Math.max(0, Math.ceil(all.length / PAGE_SIZE) - 1);
+  const page = Math.min(Math.max(0, parseInt(query[pageParam] ?? '') - 1 || 0), last);
   const shown = all.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
-  const keys = shown.map((row, index) => keyOf?.(row) ?? String(index));
+  const keys = shown.map(({ key }) => key);
   useEffect(() => onShow?.(keys), [JSON.stringify(keys)]);
-  if (rows.length === 0) return <>{empty}</>;
+  if (all.length === 0) return <>{empty}</>;
+  const isBehind = all.length !== live.length || all.some((it, i) => it.key !== live[i]!.key);
 
   function heading(column: Column<Row>): VNode {
-    const { title } = column;
-    const sign = sort?.title === title ? sort.sign : undefined;
-    const resort = (): void => {
-      setSort({ title, sign: sign ? -sign : column.class === 'number' ? -1 : 1 });
-      setPage(0);
-    };
+    const { title, period } = column;
+    const sign = signOf(column);
+    const downwards = sign === 0 ? column.class === 'number' : sign > 0;
+    const resort = (): void =>
+      setParams({ [sortParam]: downwards ? `-${title}` : title, [pageParam]: '' }, 'chosen');
     const label = column.class === 'actions' ? <span class="unseen">{title}</span> : title;
-    const direction = sign === 1 ? 'ascending' : 'descending';
+    const direction = sign > 0 ? 'ascending' : 'descending';
     return (
       <th key={title} class={column.class} aria-sort={sign ? direction : undefined}>
-        {column.order ? <button onClick={resort}>{label}</button> : label}
+        {column.order ? (
+          <button class="repeats" onClick={resort}>
+            {label}
+          </button>
+        ) : (
+          label
+        )}
+        {period && <span class="sub">{period}</span>}
       </th>
     );
   }
 
   const turn = (label: string, to: number): VNode => (
-    <button class="small" aria-disabled={to === page} onClick={() => setPage(to)}>
+    <button
+      class="small repeats"
+      aria-disabled={to === page}
+      onClick={() => setParams({ [pageParam]: to > 0 ? String(to + 1) : '' }, 'chosen')}
+    >
       {label}
     </button>
   );
@@ -71,12 +100,12 @@ export function Table<Row>({ columns, rows, keyOf, empty, onShow }: Props<Row>):
           <thead>
             <tr>{columns.map(heading)}</tr>
           </thead>
-          <tbody>
-            {shown.map((row, index) => (
-              <tr key={keys[index]}>
-                {columns.map((column) => (
-                  <td key={column.title} class={column.class}>
-                    {column.cell(row)}
+          <tbody ref={body}>
+            {shown.map(({ key, row, gone }) => (
+              <tr key={key} class={gone ? 'gone' : undefined}>
+                {columns.map(({ title, period, cell, class: look }) => (
+                  <td key={title} class={look} data-label={period ? `${title}, ${period}` : title}>
+                    {cell(row)}
                   </td>
                 ))}
               </tr>
@@ -84,14 +113,21 @@ export function Table<Row>({ columns, rows, keyOf, empty, onShow }: Props<Row>):
           </tbody>
         </table>
       </div>
-      {last > 0 && (
+      {(last > 0 || isBehind) && (
         <footer class="pager">
-          <span class="muted">
-            {count(page * PAGE_SIZE + 1)}–{count(page * PAGE_SIZE + shown.length)} of{' '}
-            {count(rows.length)}
-          </span>
-          {turn('Previous', Math.max(0, page - 1))}
-          {turn('Next', Math.min(last, page + 1))}
+          {isBehind && (
+            <span class="muted held">Rows stay in place while you are in the table.</span>
+          )}
+          {last > 0 && (
+            <>
+              <span class="muted">
+                {count(page * PAGE_SIZE + 1)}–{count(page * PAGE_SIZE + shown.length)} of{' '}
+                {count(all.length)}
+              </span>
+              {turn('Previous', Math.max(0, page - 1))}
+              {turn('Next', Math.min(last, page + 1))}
+            </>
+          )}
         </footer>
       )}
     </>

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Caller, ConsumerRow } from '../../src/api/types.js';
 import { age, count, NONE } from '../parts/format.js';
 import { FIGURE_COLUMNS } from '../parts/figures.js';
@@ -8,7 +7,7 @@ import { Card, Empty, Loaded } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope } from '../state/route.js';
+import { useScope, useSearch } from '../state/route.js';
 
 const CLIENT_COLUMNS: Column<ConsumerRow>[] = [
   { title: 'Application', order: ({ app }) => app, cell: ({ app }) => app },
@@ -27,7 +26,7 @@ export function ConsumersTab({
   callers: readonly Caller[];
 }): VNode {
   const { group, link } = useScope();
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const clients = useResource<ConsumerRow[]>(withQuery('consumers', { group, service }));
   const columns: Column<Caller>[] = [
     {
@@ -73,6 +72,7 @@ export function ConsumersTab({
               <Table
                 columns={CLIENT_COLUMNS}
                 rows={rows.filter(({ app, host, zone }) => matches(search, app, host, zone))}
+                keyOf={({ id }) => id}
                 empty={<Empty title="No clients found" />}
               />
             )}

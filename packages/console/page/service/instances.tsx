@@ -1,18 +1,19 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { InstanceHealth, InstanceRow } from '../../src/api/types.js';
+import type { Condition, InstanceHealth, InstanceRow } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { instanceForm } from '../editing/form-kinds.js';
-import { age, count, NONE, plural } from '../parts/format.js';
-import { Ask, Dialog } from '../parts/dialog.js';
-import { ERRORS, P99, RATE } from '../parts/figures.js';
+import { age, count, NONE, plural, rate } from '../parts/format.js';
+import { Dialog } from '../parts/dialog.js';
+import { ERRORS, P99 } from '../parts/figures.js';
 import { matches, Search } from '../parts/inputs.js';
 import { Badge, Card, Empty, Loaded, Notice } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope } from '../state/route.js';
-import { usePolicy, type LivePolicy } from './use-policy.js';
+import { useScope, useSearch } from '../state/route.js';
+import { InstanceDialog } from './instance-dialog.js';
+import { standingOf, usePolicy, type LivePolicy } from './use-policy.js';
 
 const OUT = 'Out of rotation';
 
@@ -32,7 +33,12 @@ function Health({ of }: { of: InstanceHealth | undefined }): VNode {
 }
 
 function Address({ row }: { row: InstanceRow }): VNode {
-  const facts = [row.zone, row.workers > 1 && `${row.workers} workers`, row.tls && 'TLS'];
+  const facts = [
+    row.zone,
+    row.workers > 1 && `${row.workers} workers`,
+    row.tls && 'TLS',
+    row.layout,
+  ];
   return (
     <>
       <span class="mono strong">{row.address}</span>
@@ -41,49 +47,86 @@ function Address({ row }: { row: InstanceRow }): VNode {
   );
 }
 
-/** `policy` is as it was at the click, so that a later change is a conflict. */
-interface Rotating {
-  readonly address: string;
-  readonly enabled: boolean;
-  readonly others: number;
-  readonly policy: LivePolicy;
-}
-
-function RotationDialog({
-  address,
-  enabled,
-  others,
-  policy,
-  onClose,
-}: Rotating & { onClose: () => void }): VNode {
+function Ejections({ of }: { of: readonly Condition[] }): VNode | null {
+  if (of.length === 0) return null;
   return (
-    <Ask
-      title={enabled ? `Put ${address} back in rotation?` : `Take ${address} out of rotation?`}
-      verb={enabled ? 'Put back' : 'Take out'}
-      danger={!enabled}
-      work={() => policy.setInstance(address, { enabled })}
-      onClose={onClose}
-    >
-      <p>
-        {enabled
-          ? 'Clients begin to send it calls again.'
-          : `It keeps running, and clients send it no new calls. That leaves ${plural(others, 'instance')} in rotation.`}
-      </p>
-      {!enabled && others === 0 && (
-        <Notice tone="warn" title="It is the last one.">
-          No instance will be left to take calls.
-        </Notice>
-      )}
-    </Ask>
+    <>
+      <Badge tone="bad">Ejected</Badge>
+      <span class="sub wrap">
+        {of.map(({ app, reason }) => `By ${app}: ${reason}`).join(' · ')}
+      </span>
+    </>
   );
 }
 
-export function InstancesTab({ service }: { readonly service: string }): VNode {
+function othersTakingCalls(
+  all: readonly InstanceRow[],
+  { address }: InstanceRow,
+  policy: LivePolicy['current'],
+): number {
+  return all.filter((row) => row.address !== address && standingOf(row, policy).takesCalls).length;
+}
+
+interface RotationProps {
+  readonly row: InstanceRow;
+  readonly enabled: boolean;
+  readonly all: readonly InstanceRow[];
+  readonly policy: LivePolicy;
+  readonly onClose: () => void;
+}
+
+function RotationDialog({ row, enabled, all, ...dialog }: RotationProps): VNode {
+  const { address } = row;
+  return (
+    <InstanceDialog
+      {...dialog}
+      title={enabled ? `Put ${address} back in rotation?` : `Take ${address} out of rotation?`}
+      verb={enabled ? 'Put back' : 'Take out'}
+      address={address}
+      change={{ enabled }}
+    >
+      {(policy) => {
+        if (enabled) {
+          const isWeightless = standingOf(row, policy).weight === 0;
+          return (
+            <p>
+              {isWeightless
+                ? 'Its weight is 0, so it still gets no calls.'
+                : 'Clients begin to send it calls again.'}
+            </p>
+          );
+        }
+        const others = othersTakingCalls(all, row, policy);
+        return (
+          <>
+            <p>
+              It keeps running, and clients send it no new calls. That leaves{' '}
+              {plural(others, 'instance')} in rotation.
+            </p>
+            {others === 0 && (
+              <Notice tone="warn" title="It is the last one.">
+                No instance will be left to take calls.
+              </Notice>
+            )}
+          </>
+        );
+      }}
+    </InstanceDialog>
+  );
+}
+
+export function InstancesTab({
+  service,
+  conditions,
+}: {
+  readonly service: string;
+  readonly conditions: readonly Condition[];
+}): VNode {
   const { group, canEdit } = useScope();
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const [shownIds, setShownIds] = useState<string[]>([]);
   const [weighing, setWeighing] = useState<InstanceRow>();
-  const [rotating, setRotating] = useState<Rotating>();
+  const [rotating, setRotating] = useState<{ row: InstanceRow; enabled: boolean }>();
   const policy = usePolicy(service);
   const instances = useResource<InstanceRow[]>(withQuery('instances', { group, service }));
   const all = instances.data ?? [];
@@ -93,10 +136,9 @@ export function InstancesTab({ service }: { readonly service: string }): VNode {
     keep: true,
   });
 
-  const overrides = policy.current?.value.instances ?? {};
-  const isOut = ({ address }: InstanceRow): boolean => overrides[address]?.enabled === false;
-  const weightOf = (row: InstanceRow): number => overrides[row.address]?.weight ?? row.weight;
-  const out = all.filter(isOut).length;
+  const isOut = (row: InstanceRow): boolean => standingOf(row, policy.current).isOut;
+  const weightOf = (row: InstanceRow): number => standingOf(row, policy.current).weight;
+  const out = all.filter((row) => !standingOf(row, policy.current).takesCalls).length;
 
   const columns: Column<InstanceRow>[] = [
     { title: 'Address', order: ({ address }) => address, cell: (row) => <Address row={row} /> },
@@ -105,7 +147,14 @@ export function InstancesTab({ service }: { readonly service: string }): VNode {
       cell: (row) => (
         <>
           {isOut(row) && <Badge tone="warn">{OUT}</Badge>}{' '}
-          <Health of={health.data?.find(({ address }) => address === row.address)} />
+          {row.layout ? (
+            <Badge tone="plain">Another stack</Badge>
+          ) : (
+            <Health of={health.data?.find(({ address }) => address === row.address)} />
+          )}{' '}
+          <Ejections
+            of={conditions.filter(({ subject, current }) => current && subject === row.address)}
+          />
         </>
       ),
     },
@@ -121,9 +170,25 @@ export function InstancesTab({ service }: { readonly service: string }): VNode {
         </>
       ),
     },
-    RATE,
-    ERRORS,
-    P99,
+    {
+      title: 'Rate',
+      period: 'last 5 s',
+      class: 'number',
+      order: ({ currentRate }) => currentRate,
+      cell: ({ figures, currentRate }) => (figures.calls > 0 ? rate(currentRate) : NONE),
+    },
+    {
+      ...ERRORS,
+      period: 'last minute',
+      cell: (row) => (
+        <>
+          {ERRORS.cell(row)}
+          {row.figures.shed > 0 && <span class="sub">{count(row.figures.shed)} shed</span>}
+          {row.figures.hedges > 0 && <span class="sub">{count(row.figures.hedges)} hedged</span>}
+        </>
+      ),
+    },
+    { ...P99, period: 'last minute' },
     {
       title: 'Up for',
       class: 'number',
@@ -132,13 +197,6 @@ export function InstancesTab({ service }: { readonly service: string }): VNode {
     },
   ];
   if (canEdit && policy.current) {
-    const rotate = (row: InstanceRow): void =>
-      setRotating({
-        address: row.address,
-        enabled: isOut(row),
-        others: all.length - out - 1,
-        policy,
-      });
     columns.push({
       title: 'Actions',
       class: 'actions',
@@ -147,7 +205,7 @@ export function InstancesTab({ service }: { readonly service: string }): VNode {
           <button class="small" onClick={() => setWeighing(row)}>
             Weight
           </button>
-          <button class="small" onClick={() => rotate(row)}>
+          <button class="small" onClick={() => setRotating({ row, enabled: isOut(row) })}>
             {isOut(row) ? 'Put back' : 'Take out'}
           </button>
         </>
@@ -163,11 +221,12 @@ export function InstancesTab({ service }: { readonly service: string }): VNode {
   ) : (
     <Empty title="No instances">
       Start a server of {service} in the group "{group}". If one is running, its log says whether it
-      reaches the registry.
+      reaches the registry. Another stack's servers are listed while a client of ours reads them
+      through a built-in layout.
     </Empty>
   );
   const note = policy.current
-    ? `${count(all.length - out)} in rotation${out > 0 ? `, ${count(out)} out` : ''}.`
+    ? `${count(all.length - out)} in rotation${out > 0 ? `, ${count(out)} out or at weight 0` : ''}.`
     : !policy.loading && 'The policy cannot be read, so weights and rotation may differ.';
   const closeWeight = (): void => {
     setWeighing(undefined);
@@ -198,12 +257,23 @@ export function InstancesTab({ service }: { readonly service: string }): VNode {
         <Dialog title={`Weight of ${weighing.address}`} onClose={closeWeight}>
           <Editor
             path={policy.path}
-            kind={instanceForm(weighing.address, weighing.weight)}
+            kind={instanceForm(
+              weighing.address,
+              weighing.weight,
+              othersTakingCalls(all, weighing, policy.current),
+            )}
             onDone={closeWeight}
           />
         </Dialog>
       )}
-      {rotating && <RotationDialog {...rotating} onClose={() => setRotating(undefined)} />}
+      {rotating && (
+        <RotationDialog
+          {...rotating}
+          all={all}
+          policy={policy}
+          onClose={() => setRotating(undefined)}
+        />
+      )}
     </>
   );
 }

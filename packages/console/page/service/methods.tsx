@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { CallFailure, Described, InstanceRow, ServiceSchema } from '../../src/api/types.js';
 import { onSubmit } from '../state/action.js';
 import { Field, Picker } from '../parts/inputs.js';
 import { Empty, Loaded, Notice } from '../parts/layout.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope } from '../state/route.js';
+import { useParam, useScope } from '../state/route.js';
 import { MethodDocs, MethodTypes } from './method-docs.js';
 import { TryMethod, type Target } from './try-method.js';
-import { usePolicy } from './use-policy.js';
+import { standingOf, usePolicy } from './use-policy.js';
 
 function Methods({ schema, target }: { schema: ServiceSchema; target: Target }): VNode {
   const { link, query } = useScope();
@@ -22,7 +22,12 @@ function Methods({ schema, target }: { schema: ServiceSchema; target: Target }):
         {schema.methods.map(({ name }) => (
           <a
             key={name}
-            href={link('service', { service, tab: 'methods', method: name })}
+            href={link('service', {
+              service,
+              tab: 'methods',
+              method: name,
+              instance: target.address,
+            })}
             aria-current={name === method.name && 'page'}
           >
             {name}
@@ -79,20 +84,21 @@ function Refused({
 function OfInstances(props: {
   service: string;
   instances: readonly InstanceRow[];
-  isOut: (address: string) => boolean;
+  isOut: (instance: InstanceRow) => boolean;
 }): VNode {
   const { service, instances, isOut } = props;
   const { group } = useScope();
-  // Chosen once, so that a call never goes to another instance than the user saw.
-  const [address, setAddress] = useState(
-    (instances.find((it) => !isOut(it.address)) ?? instances[0]!).address,
-  );
+  const [chosen, setAddress] = useParam('instance', '', 'typed');
+  const address = chosen || (instances.find((it) => !isOut(it)) ?? instances[0]!).address;
+  // Pinned in the URL, so that a call never goes to another instance than the user saw.
+  useEffect(() => void (chosen || setAddress(address)), [chosen]);
   const [secretKey, setSecretKey] = useState<string>();
   const target = { group, service, address, secretKey };
   const described = useResource<Described>('describe', { body: target, once: true, keep: true });
   const labels = new Map([[address, `${address} (has left)`]]);
-  for (const { address: at, version } of instances) {
-    labels.set(at, [at, version, isOut(at) && 'out of rotation'].filter(Boolean).join(' · '));
+  for (const instance of instances) {
+    const { address: at, version } = instance;
+    labels.set(at, [at, version, isOut(instance) && 'out of rotation'].filter(Boolean).join(' · '));
   }
   const retry = (key = secretKey): void => {
     setSecretKey(key);
@@ -131,21 +137,24 @@ export function MethodsTab({ service }: { readonly service: string }): VNode {
   const { group } = useScope();
   const instances = useResource<InstanceRow[]>(withQuery('instances', { group, service }));
   const policy = usePolicy(service);
-  const isOut = (address: string): boolean =>
-    policy.current?.value.instances[address]?.enabled === false;
+  const isOut = (instance: InstanceRow): boolean => standingOf(instance, policy.current).isOut;
   return (
     <Loaded from={policy.loading ? { reload: policy.reload } : instances}>
-      {(rows) =>
-        rows.length > 0 ? (
+      {(all) => {
+        const rows = all.filter(({ layout }) => layout === undefined);
+        return rows.length > 0 ? (
           <OfInstances service={service} instances={rows} isOut={isOut} />
         ) : (
           <div class="card">
             <Empty title="No instance to ask">
-              The methods come from a running instance. Start a server of {service}.
+              The methods come from a running instance.{' '}
+              {all.length > 0
+                ? "Another stack's servers cannot describe theirs."
+                : `Start a server of ${service}.`}
             </Empty>
           </div>
-        )
-      }
+        );
+      }}
     </Loaded>
   );
 }

@@ -1,17 +1,18 @@
 import type { VNode } from 'preact';
-import type { InstancePolicy } from '../../src/api/types.js';
-import { useAction } from '../state/action.js';
+import { useState } from 'preact/hooks';
+import type { InstancePolicy, ServiceSummary } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { serviceForm } from '../editing/form-kinds.js';
-import { Badge, Card, Empty, Failure } from '../parts/layout.js';
+import { Badge, Card, Empty } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { useScope } from '../state/route.js';
+import { InstanceDialog } from './instance-dialog.js';
 import { usePolicy } from './use-policy.js';
 
-export function PolicyTab({ service }: { readonly service: string }): VNode {
+export function PolicyTab({ name: service, versions }: ServiceSummary): VNode {
   const { canEdit, link } = useScope();
   const policy = usePolicy(service);
-  const action = useAction();
+  const [clearing, setClearing] = useState<string>();
   const columns: Column<[string, InstancePolicy]>[] = [
     { title: 'Address', cell: ([address]) => <span class="mono">{address}</span> },
     {
@@ -25,7 +26,7 @@ export function PolicyTab({ service }: { readonly service: string }): VNode {
       class: 'actions',
       cell: ([address]) =>
         canEdit && (
-          <button class="small" onClick={() => action.run(() => policy.setInstance(address, null))}>
+          <button class="small" onClick={() => setClearing(address)}>
             Clear
           </button>
         ),
@@ -40,21 +41,33 @@ export function PolicyTab({ service }: { readonly service: string }): VNode {
   return (
     <>
       <Card title="Policy" note="Servers and clients follow a change without a restart.">
-        <Editor path={policy.path} kind={serviceForm} />
+        <Editor path={policy.path} kind={serviceForm(versions)} title={`Policy of ${service}`} />
       </Card>
       {policy.current && (
         <Card
           title="Instance overrides"
           note="Each stays with its address, also when the instance has gone."
         >
-          <Failure error={action.error} />
           <Table
             columns={columns}
             rows={Object.entries(policy.current.value.instances)}
             keyOf={([address]) => address}
+            view={policy.current.revision}
             empty={empty}
           />
         </Card>
+      )}
+      {clearing && (
+        <InstanceDialog
+          title={`Clear the overrides of ${clearing}?`}
+          verb="Clear"
+          policy={policy}
+          address={clearing}
+          change={null}
+          onClose={() => setClearing(undefined)}
+        >
+          {() => <p>An instance at this address is then in rotation, with its own weight.</p>}
+        </InstanceDialog>
       )}
     </>
   );

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import type { ServiceSummary } from '../../src/api/types.js';
+import type { ServiceDetail } from '../../src/api/types.js';
 import { count, plural, some } from '../parts/format.js';
 import { FailedCalls } from '../pages/calls.js';
 import { StatusBadge } from '../parts/figures.js';
-import { Loaded, PageHeader } from '../parts/layout.js';
+import { Badge, Loaded, Notice, PageHeader } from '../parts/layout.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
 import { useScope } from '../state/route.js';
@@ -13,11 +13,11 @@ import { MethodsTab } from './methods.js';
 import { PolicyTab } from './policy.js';
 import { TrafficTab } from './traffic.js';
 
-function Tab({ tab, summary }: { tab: string | undefined; summary: ServiceSummary }): VNode {
-  const service = summary.name;
+function Tab({ tab, summary }: { tab: string | undefined; summary: ServiceDetail }): VNode {
+  const { name: service, conditions } = summary;
   switch (tab) {
     case 'instances':
-      return <InstancesTab service={service} />;
+      return <InstancesTab service={service} conditions={conditions} />;
     case 'consumers':
       return <ConsumersTab service={service} callers={summary.callers} />;
     case 'failures':
@@ -25,15 +25,31 @@ function Tab({ tab, summary }: { tab: string | undefined; summary: ServiceSummar
     case 'methods':
       return <MethodsTab service={service} />;
     case 'policy':
-      return <PolicyTab service={service} />;
+      return <PolicyTab {...summary} />;
     default:
-      return <TrafficTab service={service} />;
+      return <TrafficTab service={service} conditions={conditions} />;
   }
 }
 
-function Service({ summary }: { summary: ServiceSummary }): VNode {
+/** Most likely a slip. Its tabs still open, to prepare for a service that is to come. */
+function UnknownService({ summary }: { summary: ServiceDetail }): VNode {
+  const { group, link, query } = useScope();
+  const { name, nearest } = summary;
+  return (
+    <Notice tone="warn" title={`There is no service "${name}" in the group "${group}".`}>
+      {nearest && (
+        <>
+          Did you mean <a href={link('service', { ...query, service: nearest })}>{nearest}</a>?{' '}
+        </>
+      )}
+      No server or client has registered under this name.
+    </Notice>
+  );
+}
+
+function Service({ summary }: { summary: ServiceDetail }): VNode {
   const { link, query } = useScope();
-  const { name, status, apps, versions, instances, callers } = summary;
+  const { name, known, status, apps, versions, instances, callers } = summary;
   const tabs: [tab: string | undefined, label: string, count?: number][] = [
     [undefined, 'Traffic'],
     ['instances', 'Instances', instances],
@@ -48,11 +64,14 @@ function Service({ summary }: { summary: ServiceSummary }): VNode {
       <PageHeader
         title={name}
         parent={{ label: 'Services', href: link('') }}
-        badge={<StatusBadge status={status} />}
+        badge={known ? <StatusBadge status={status} /> : <Badge tone="warn">Unknown</Badge>}
       >
-        {instances > 0 ? `Provided by ${some(apps)}${version}.` : 'No instance is registered.'}{' '}
+        {instances > 0
+          ? `Provided by ${apps.length > 0 ? some(apps) : 'another stack'}${version}.`
+          : 'No instance is registered.'}{' '}
         Called by {plural(callers.length, 'application')}.
       </PageHeader>
+      {!known && <UnknownService summary={summary} />}
       <nav class="tabs" aria-label="Service">
         {tabs.map(([tab, label, number]) => (
           <a
@@ -64,14 +83,14 @@ function Service({ summary }: { summary: ServiceSummary }): VNode {
           </a>
         ))}
       </nav>
-      <Tab tab={query.tab} summary={summary} />
+      {(known || query.tab) && <Tab tab={query.tab} summary={summary} />}
     </>
   );
 }
 
 export function ServicePage(): VNode {
   const { group, query } = useScope();
-  const summary = useResource<ServiceSummary>(
+  const summary = useResource<ServiceDetail>(
     withQuery('service', { group, service: query.service }),
   );
   return <Loaded from={summary}>{(data) => <Service summary={data} />}</Loaded>;

@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import type { ServiceTraffic } from '../../src/api/types.js';
-import { count, duration, errorShare, rate } from '../parts/format.js';
+import type { Condition, ServiceTraffic } from '../../src/api/types.js';
+import { clock, count, duration, errorShare, rate } from '../parts/format.js';
 import { COLORS, TimeChart } from '../parts/chart.js';
 import { FIGURE_COLUMNS, Tile, toneOf } from '../parts/figures.js';
 import { Picker } from '../parts/inputs.js';
@@ -9,9 +8,11 @@ import { Card, Empty, Loaded, Notice } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
-import { useScope } from '../state/route.js';
+import { useChoice, useScope } from '../state/route.js';
+import { Conditions } from './conditions.js';
 
 const RANGES = [
+  ['1m', 'Last minute'],
   ['5m', 'Last 5 minutes'],
   ['15m', 'Last 15 minutes'],
   ['1h', 'Last hour'],
@@ -22,6 +23,12 @@ const ENDS = [
   ['server', 'Measured at the servers'],
   ['client', 'Measured at the callers'],
 ] as const;
+
+/** As in "In the last hour". */
+function periodOf({ range, since }: ServiceTraffic): string {
+  if (since !== undefined) return `since the console started at ${clock(since)}`;
+  return `in the ${RANGES.find(([value]) => value === range)![1].toLowerCase()}`;
+}
 
 function Charts({ chart: { times, calls, failures, p50, p99 } }: ServiceTraffic): VNode {
   const charts = [
@@ -52,7 +59,9 @@ function Charts({ chart: { times, calls, failures, p50, p99 } }: ServiceTraffic)
   );
 }
 
-function Breakdowns({ service, figures, methods }: ServiceTraffic & { service: string }): VNode {
+function Breakdowns(props: ServiceTraffic & { service: string }): VNode {
+  const { service, figures, methods } = props;
+  const note = `Calls ${periodOf(props)}.`;
   const { link } = useScope();
   const methodColumns: Column<ServiceTraffic['methods'][number]>[] = [
     {
@@ -67,13 +76,15 @@ function Breakdowns({ service, figures, methods }: ServiceTraffic & { service: s
   const codeColumns: Column<[string, number]>[] = [
     {
       title: 'Code',
-      cell: ([code]) => <a href={link('service', { service, tab: 'failures' })}>{code}</a>,
+      cell: ([code]) => (
+        <a href={link('service', { service, tab: 'failures', search: code })}>{code}</a>
+      ),
     },
     { title: 'Calls', class: 'number', cell: ([, failed]) => count(failed) },
   ];
   return (
     <div class="two-thirds">
-      <Card title="By method" note="In the last minute.">
+      <Card title="By method" note={note}>
         <Table
           columns={methodColumns}
           rows={methods}
@@ -81,10 +92,11 @@ function Breakdowns({ service, figures, methods }: ServiceTraffic & { service: s
           empty={<Empty title="No methods">They are listed once an instance registers.</Empty>}
         />
       </Card>
-      <Card title="Errors by code" note="In the last minute.">
+      <Card title="Errors by code" note={note}>
         <Table
           columns={codeColumns}
           rows={Object.entries(figures.errors).sort(([, a], [, b]) => b - a)}
+          keyOf={([code]) => code}
           empty={<Empty title="No errors" />}
         />
       </Card>
@@ -92,10 +104,16 @@ function Breakdowns({ service, figures, methods }: ServiceTraffic & { service: s
   );
 }
 
-export function TrafficTab({ service }: { readonly service: string }): VNode {
+export function TrafficTab({
+  service,
+  conditions,
+}: {
+  readonly service: string;
+  readonly conditions: readonly Condition[];
+}): VNode {
   const { group, login, link } = useScope();
-  const [range, setRange] = useState('5m');
-  const [end, setEnd] = useState('both');
+  const [range, setRange] = useChoice('range', RANGES, '5m');
+  const [end, setEnd] = useChoice('end', ENDS, 'both');
   const path = withQuery('traffic', { group, service, range, end });
   const traffic = useResource<ServiceTraffic>(path, { keep: true });
   const tools = (
@@ -109,21 +127,32 @@ export function TrafficTab({ service }: { readonly service: string }): VNode {
       {(data) => (
         <>
           {data.figures.calls === 0 && (
-            <Notice tone="plain" title="No calls were reported in the last minute.">
+            <Notice tone="plain" title={`No calls were reported ${periodOf(data)}.`}>
               <a href={link('service', { service, tab: 'methods' })}>Try a method</a>. If you expect
               calls, check that servers and clients can reach <code>{login.reportUrl}</code>; the
               options <code>--host</code> and <code>--advertise</code> set that address.
             </Notice>
           )}
+          <div class="spread">
+            <p class="muted">All figures here are of calls {periodOf(data)}.</p>
+            <div class="tools">{tools}</div>
+          </div>
           <dl class="tiles">
-            <Tile label="Calls, last minute">{rate(data.figures.rate)}</Tile>
+            <Tile label="Calls">{rate(data.figures.rate)}</Tile>
             <Tile label="Errors" tone={toneOf(data.figures)}>
               {errorShare(data.figures)}
             </Tile>
             <Tile label="Latency, p50">{duration(data.figures.p50)}</Tile>
             <Tile label="Latency, p99">{duration(data.figures.p99)}</Tile>
+            <Tile label="Shed by servers" tone={data.figures.shed > 0 ? 'warn' : 'plain'}>
+              {count(data.figures.shed)}
+            </Tile>
+            <Tile label="Retries and hedges">
+              {count(data.figures.retries)} <small>and</small> {count(data.figures.hedges)}
+            </Tile>
           </dl>
-          <Card title="Over time" tools={tools}>
+          <Conditions of={conditions} />
+          <Card title="Over time">
             <Charts {...data} />
           </Card>
           <Breakdowns {...data} service={service} />

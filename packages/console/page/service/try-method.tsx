@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { CallOutcome, FieldSchema, MethodSchema, ServiceSchema } from '../../src/api/types.js';
 import { onSubmit, useAction } from '../state/action.js';
 import { duration } from '../parts/format.js';
+import { Ask } from '../parts/dialog.js';
 import { Field, type FieldLook } from '../parts/inputs.js';
 import { Badge, Card, Failure } from '../parts/layout.js';
-import { request } from '../state/request.js';
+import { useDraft } from '../state/drafts.js';
+import { isUnanswered, request } from '../state/request.js';
 import { useScope } from '../state/route.js';
 import { defaultText, exampleOf, namedType, typeText } from './schema-text.js';
 
@@ -27,6 +29,9 @@ const EXECUTED = {
   maybe: 'The method may have run.',
   yes: 'The method ran.',
 };
+
+/** The same call, asked for again this soon, is a slip of the finger. */
+const REPEAT_MS = 700;
 
 const isJson = (schema: ServiceSchema, { type }: FieldSchema): boolean =>
   typeof type === 'object' && namedType(schema, type)?.kind !== 'enum';
@@ -60,6 +65,13 @@ function lookOf(schema: ServiceSchema, field: FieldSchema): FieldLook {
   return { hint, placeholder: absent, rows: isJson(schema, field) ? rows : undefined };
 }
 
+function isLeftOut(field: FieldSchema, text: string): boolean {
+  const canBeEmpty = field.type === 'string' || field.type === 'binary';
+  return (
+    (field.type === 'string' ? text : text.trim()) === '' && (mayBeLeftOut(field) || !canBeEmpty)
+  );
+}
+
 /** Put together as text, since parsing would round a large i64. */
 function argumentsText(
   schema: ServiceSchema,
@@ -68,8 +80,7 @@ function argumentsText(
 ): string {
   const members = args.flatMap((field, index) => {
     const text = field.type === 'string' ? texts[index]! : texts[index]!.trim();
-    const canBeEmpty = field.type === 'string' || field.type === 'binary';
-    if (text === '' && (mayBeLeftOut(field) || !canBeEmpty)) return [];
+    if (isLeftOut(field, text)) return [];
     const name = JSON.stringify(field.name);
     if (!isJson(schema, field)) return `${name}:${JSON.stringify(text)}`;
     try {
@@ -110,21 +121,43 @@ function Outcome({ outcome, method }: { outcome: CallOutcome; method: MethodSche
 
 export function TryMethod({ target, schema, method }: Props): VNode {
   const { canEdit } = useScope();
-  const [texts, setTexts] = useState(() => method.args.map((field) => firstText(schema, field)));
-  const [outcome, setOutcome] = useState<CallOutcome>();
+  const draftName = JSON.stringify(['call', target.group, target.service, method.name]);
+  const [typed = {}, setTyped] = useDraft<Record<string, string>>(draftName);
+  const texts = method.args.map((field) =>
+    Object.hasOwn(typed, field.name) ? typed[field.name]! : firstText(schema, field),
+  );
+  const blank = method.args
+    .filter((field, index) => !mayBeLeftOut(field) && isLeftOut(field, texts[index]!))
+    .map(({ name }) => name);
+  const [answer, setAnswer] = useState<{ address: string; outcome: CallOutcome }>();
+  const [asking, setAsking] = useState(false);
+  const last = useRef({ call: '', at: 0 });
   const action = useAction();
+
   async function call(): Promise<void> {
-    setOutcome(undefined);
+    setAnswer(undefined);
     const body = {
       ...target,
       method: method.name,
       arguments: argumentsText(schema, method, texts),
     };
-    setOutcome(await request<CallOutcome>('POST', 'call', body));
+    const outcome = await request<CallOutcome>('POST', 'call', body).catch((error: Error) => {
+      throw isUnanswered(error) ? new Error(`${error.message} ${EXECUTED.maybe}`) : error;
+    });
+    setAnswer({ address: target.address, outcome });
   }
+  const start = (): void => action.run(call);
+
+  function submit(): void {
+    const before = last.current;
+    last.current = { call: JSON.stringify([target.address, texts]), at: performance.now() };
+    if (blank.length > 0) setAsking(true);
+    else if (last.current.call !== before.call || last.current.at - before.at >= REPEAT_MS) start();
+  }
+
   return (
     <Card title="Try it" note={`A real call to ${target.address}.`}>
-      <form class="form" onSubmit={onSubmit(() => action.run(call))}>
+      <form class="form" onSubmit={onSubmit(submit)}>
         {method.args.length > 0 && (
           <div class="fields">
             {method.args.map((field, index) => (
@@ -134,7 +167,7 @@ export function TryMethod({ target, schema, method }: Props): VNode {
                 {...lookOf(schema, field)}
                 disabled={!canEdit}
                 value={texts[index]!}
-                onChange={(text) => setTexts(texts.with(index, text))}
+                onChange={(text) => setTyped((latest) => ({ ...latest, [field.name]: text }))}
               />
             ))}
           </div>
@@ -147,9 +180,25 @@ export function TryMethod({ target, schema, method }: Props): VNode {
         </div>
         <Failure error={action.error} />
         <div class="outcome" role="status" aria-label="Outcome">
-          {outcome && <Outcome outcome={outcome} method={method} />}
+          {answer?.address === target.address && (
+            <Outcome outcome={answer.outcome} method={method} />
+          )}
         </div>
       </form>
+      {asking && (
+        <Ask
+          title={`Call ${method.name} without ${blank.join(', ')}?`}
+          verb="Call anyway"
+          danger
+          work={() => Promise.resolve(start())}
+          onClose={() => setAsking(false)}
+        >
+          <p>
+            The IDL neither marks {blank.length > 1 ? 'them' : 'it'} optional nor gives a default.
+            The method would run with <code>undefined</code>.
+          </p>
+        </Ask>
+      )}
     </Card>
   );
 }

@@ -1,5 +1,5 @@
-import type { InstancePolicy, ServicePolicy, Stored, Versioned } from '../../src/api/types.js';
-import { request, withQuery } from '../state/request.js';
+import type { InstanceRow, Revision, ServicePolicy, Stored } from '../../src/api/types.js';
+import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
 import { useScope } from '../state/route.js';
 
@@ -7,19 +7,22 @@ export interface LivePolicy {
   readonly path: string;
   readonly loading: boolean;
   /** Absent where it cannot be read. */
-  readonly current: Versioned<ServicePolicy> | undefined;
+  readonly current: Revision<ServicePolicy> | undefined;
   readonly reload: () => void;
-  /** Changes one instance, if the policy is still as `current` has it. `null` clears it. */
-  readonly setInstance: (address: string, change: InstancePolicy | null) => Promise<unknown>;
 }
 
 export function usePolicy(service: string): LivePolicy {
   const path = withQuery('documents/service', { group: useScope().group, service });
   const { data, error, reload } = useResource<Stored<ServicePolicy>>(path);
   const current = data && 'value' in data ? data : undefined;
-  const setInstance: LivePolicy['setInstance'] = (address, change) => {
-    const body = { revision: current?.revision, change: { instances: { [address]: change } } };
-    return request('PATCH', path, body).finally(reload);
-  };
-  return { path, loading: !data && !error, current, reload, setInstance };
+  return { path, loading: !data && !error, current, reload };
+}
+
+/** How clients treat an instance under a policy. At weight 0 it gets no calls, as when it is out. */
+export function standingOf(
+  row: InstanceRow,
+  policy: Revision<ServicePolicy> | undefined,
+): { isOut: boolean; weight: number; takesCalls: boolean } {
+  const { enabled = true, weight = row.weight } = policy?.value.instances[row.address] ?? {};
+  return { isOut: !enabled, weight, takesCalls: enabled && weight > 0 };
 }

@@ -10,6 +10,13 @@ export class RequestError extends Error {
   }
 }
 
+export const isConflict = (error: unknown): boolean =>
+  error instanceof RequestError && error.status === 409;
+
+/** The console, a proxy before it or ZooKeeper gave no answer. A write may or may not be stored. */
+export const isUnanswered = (error: unknown): boolean =>
+  error instanceof RequestError && (error.status === 0 || error.status >= 500);
+
 /** Longer than the longest call that the console makes. */
 const WRITE_TIMEOUT_MS = 90_000;
 const READ_TIMEOUT_MS = 15_000;
@@ -39,5 +46,8 @@ export async function request<T>(method: string, path: string, body?: unknown): 
   if (response.ok && answer !== undefined) return answer as T;
   if (response.status === 401) loggedOut();
   const { error } = (answer ?? {}) as { error?: string };
-  throw new RequestError(response.status, error ?? `The answer was HTTP ${response.status}.`);
+  throw new RequestError(
+    response.status,
+    error ?? `A proxy answered in place of the console (HTTP ${response.status}).`,
+  );
 }

@@ -7,6 +7,8 @@ export interface Resource<T> {
   /** The last good answer. It stays while there is an `error`. */
   readonly data?: T;
   readonly error?: RequestError;
+  /** Names the request that `data` answers. */
+  readonly key?: string;
   readonly reload: () => void;
 }
 

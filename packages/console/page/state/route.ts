@@ -42,6 +42,38 @@ export function useRoute(): Route {
   return route;
 }
 
+/**
+ * A part of the view that lives in the URL, so that a reload, Back and a copied link all keep it.
+ * Each choice is a step in the history. What is `'typed'` replaces the current step.
+ */
+export function useParam(
+  name: string,
+  fallback = '',
+  kind: 'chosen' | 'typed' = 'chosen',
+): [value: string, set: (value: string) => void] {
+  const set = (value: string): void => setParams({ [name]: value === fallback ? '' : value }, kind);
+  return [useScope().query[name] ?? fallback, set];
+}
+
+/** One of `choices`. The URL may hold anything, so any other value reads as `fallback`. */
+export function useChoice(
+  name: string,
+  choices: readonly (readonly [value: string, label: string])[],
+  fallback: string,
+): ReturnType<typeof useParam> {
+  const [value, set] = useParam(name, fallback);
+  return [choices.some(([choice]) => choice === value) ? value : fallback, set];
+}
+
+export const useSearch = (): ReturnType<typeof useParam> => useParam('search', '', 'typed');
+
+export function setParams(change: Query, kind: 'chosen' | 'typed'): void {
+  const { page, query } = currentRoute();
+  const url = withQuery(`#/${page}`, { ...query, ...change });
+  history[kind === 'typed' ? 'replaceState' : 'pushState'](null, '', url);
+  dispatchEvent(new Event('hashchange'));
+}
+
 export function scopeOf(route: Route, login: Login): Scope {
   const usual = login.groups.includes('default') ? 'default' : (login.groups[0] ?? 'default');
   const group = route.query.group ?? usual;

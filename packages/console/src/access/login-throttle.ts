@@ -25,16 +25,17 @@ export class LoginThrottle {
     this.#now = now;
   }
 
-  attempt(name: string, address: string): Attempt {
+  /** The tries for a name begin anew when `renewals` changes, so a new password lifts a lock-out. */
+  attempt(name: string, address: string, renewals = 0): Attempt {
     const now = this.#now();
     for (const [key, { endsAt }] of this.#counters) {
       if (endsAt > now && this.#counters.size < MAX_COUNTERS) break;
       this.#counters.delete(key);
     }
     const limits = new Map([
-      [JSON.stringify([name, address]), LIMITS.nameAtAddress],
+      [JSON.stringify([name, address, renewals]), LIMITS.nameAtAddress],
       [JSON.stringify([null, address]), LIMITS.address],
-      [JSON.stringify([name, null]), LIMITS.name],
+      [JSON.stringify([name, null, renewals]), LIMITS.name],
     ]);
     let waitMs = 0;
     for (const [key, limit] of limits) {

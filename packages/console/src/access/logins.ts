@@ -17,6 +17,7 @@ export class Logins {
   readonly #now: () => number;
   readonly #byToken = new Map<string, Login>();
   #users = new Map<string, User>();
+  #renewals = new Map<string, number>();
 
   constructor(now: () => number) {
     this.#now = now;
@@ -27,7 +28,17 @@ export class Logins {
   }
 
   setUsers(users: readonly User[]): void {
+    const renewalsOf = ({ name, passwordSetAt }: User): number => {
+      const before = this.#users.get(name)?.passwordSetAt ?? passwordSetAt;
+      return this.renewals(name) + Number(before !== passwordSetAt);
+    };
+    this.#renewals = new Map(users.map((user) => [user.name, renewalsOf(user)]));
     this.#users = new Map(users.map((user) => [user.name, user]));
+  }
+
+  /** How often this user has got a new password since the console started. */
+  renewals(name: string): number {
+    return this.#renewals.get(name) ?? 0;
   }
 
   /** Returns the token of a new login. */

@@ -10,6 +10,7 @@ export type { Versioned } from '#store';
 export type { AppEntry } from '#discovery';
 export type {
   AppPolicy,
+  AuditEntry,
   InstancePolicy,
   ReferencePolicy,
   Role,
@@ -34,7 +35,12 @@ export interface Session {
   };
 }
 
-/** The calls of about the last minute. */
+export interface Place {
+  readonly group: string;
+  readonly service: string;
+}
+
+/** The calls of the last minute, or of the `Range` that was asked for. */
 export interface Figures {
   readonly calls: number;
   readonly failures: number;
@@ -45,11 +51,26 @@ export interface Figures {
   /** In ms. */
   readonly p50?: number;
   readonly p99?: number;
+  /** What servers refused as `OVERLOADED`, whether or not another instance then served it. */
+  readonly shed: number;
+  readonly retries: number;
+  readonly hedges: number;
+}
+
+/** An instance that an application's clients have ejected, or a method whose breaker is open. */
+export interface Condition {
+  readonly kind: 'ejected' | 'breaker';
+  readonly subject: string;
+  readonly app: string;
+  readonly reason: string;
+  /** Otherwise it ended soon after `seenAt`. */
+  readonly current: boolean;
+  readonly seenAt: number;
 }
 
 /** Whose reports are read. `'both'` still counts each call once. */
 export type End = 'server' | 'client' | 'both';
-export type Range = '5m' | '15m' | '1h' | '6h';
+export type Range = '1m' | '5m' | '15m' | '1h' | '6h';
 
 /** Columns of equal length, with `null` where nothing is known. */
 export interface Chart {
@@ -80,6 +101,14 @@ export interface ServiceSummary {
   readonly figures: Figures;
 }
 
+export interface ServiceDetail extends ServiceSummary {
+  /** Whether the registry or a report has ever named it. If not, `nearest` may be what was meant. */
+  readonly known: boolean;
+  readonly nearest?: string;
+  readonly methods: readonly string[];
+  readonly conditions: readonly Condition[];
+}
+
 export interface Overview {
   /** The worst first. */
   readonly services: readonly ServiceSummary[];
@@ -87,13 +116,21 @@ export interface Overview {
 }
 
 export interface ServiceTraffic {
+  /** The period of the figures. */
+  readonly range: Range;
+  /** When the console began to count, where that is inside the period. */
+  readonly since?: number;
   readonly figures: Figures;
   readonly chart: Chart;
   readonly methods: readonly { readonly name: string; readonly figures: Figures }[];
 }
 
 export interface InstanceRow extends Omit<Provider, 'role' | 'group' | 'service' | 'methods'> {
+  /** For an instance of another stack: the layout that consumers find it in. */
+  readonly layout?: string;
   readonly figures: Figures;
+  /** Calls a second, over five seconds. */
+  readonly currentRate: number;
 }
 
 export type ConsumerRow = Consumer;
@@ -114,6 +151,8 @@ export interface CallEnd extends CallRecord {
 
 /** One call, put together from the records of its two ends. */
 export interface CallRow {
+  /** Stays the same when the other end's record arrives. */
+  readonly id: number;
   readonly traceId: string;
   readonly service: string;
   readonly method: string;
@@ -129,6 +168,7 @@ export interface CallRow {
 
 export interface ElectionRow {
   readonly name: string;
+  readonly path?: string;
   /** The master first. */
   readonly candidates: readonly { readonly id: string; readonly token: string }[];
 }
@@ -151,8 +191,16 @@ export interface Elections {
   readonly jobs: readonly JobRow[];
 }
 
+export interface Revision<T> extends Versioned<T> {
+  /**
+   * Where a key is stored: `run.digest`. Within one run of the console, the digest changes when the
+   * key does. It tells nothing about the key.
+   */
+  readonly keyStamp?: string;
+}
+
 /** A policy or a configuration, or why what is stored cannot be used. */
-export type Stored<T> = Versioned<T> | { readonly invalid: string };
+export type Stored<T> = Revision<T> | { readonly invalid: string };
 
 export type Described = { readonly schema: ServiceSchema } | { readonly failure: CallFailure };
 
@@ -167,16 +215,3 @@ export type CallOutcome = { readonly durationMs: number } & (
   | { readonly exception: string; readonly fields: unknown }
   | { readonly failure: CallFailure }
 );
-
-export interface AuditEntry {
-  readonly at: number;
-  readonly user: string;
-  readonly action: 'changed' | 'reset' | 'called' | 'added' | 'removed';
-  /** Such as `policy of service "A"`. */
-  readonly target: string;
-  readonly group?: string;
-  /** Never a key, a password, configuration text or an argument. */
-  readonly detail?: string;
-  /** The registry's answer was lost, so the change may or may not be stored. */
-  readonly unconfirmed?: boolean;
-}

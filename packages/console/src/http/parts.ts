@@ -6,6 +6,7 @@ import type { Logins } from '../access/logins.js';
 import type { AuditLog } from '../audit/audit-log.js';
 import type { ConsoleSettings } from '../settings/options.js';
 import type { CallLog } from '../traffic/call-log.js';
+import type { Conditions } from '../traffic/conditions.js';
 import type { Traffic } from '../traffic/traffic.js';
 
 export interface PageFile {
@@ -26,6 +27,7 @@ export interface Parts {
   readonly logins: Logins;
   readonly traffic: Traffic;
   readonly calls: CallLog;
+  readonly conditions: Conditions;
   readonly audit: AuditLog;
 }
 

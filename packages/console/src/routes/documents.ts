@@ -1,96 +1,103 @@
+import { createHmac, randomBytes } from 'node:crypto';
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
-import { ConflictError, InvalidDocumentError, type Editable } from '#store';
-import { checkRole, requireRole } from '../http/require-login.js';
-import type { Stored } from '../api/types.js';
+import {
+  ConflictError,
+  InvalidDocumentError,
+  parseFields,
+  revisionOf,
+  type Editable,
+  type Versioned,
+} from '#store';
+import { referencePolicyDocument, servicePolicyDocument, type PolicyDocument } from '#governance';
+import type { Revision, Stored } from '../api/types.js';
 import { bodyOf, checkingInput, queryOf, refuse } from '../http/failures.js';
 import type { Env, Parts } from '../http/parts.js';
+import { checkRole, requireRole } from '../http/require-login.js';
+import { governanceFor } from './governance-for.js';
 import { inGroup, nameRule, ofService } from './names.js';
 
 interface Target {
-  readonly group: string;
-  readonly title: string;
   /** It checks a change itself. */
   readonly document: Editable<unknown, never>;
+  /** Where its key is stored, for the kinds that have one. */
+  readonly keyed?: Pick<PolicyDocument<unknown>, 'path' | 'key'>;
 }
-
-const KEY_FIELDS = ['secretKey', 'addSecretKey'];
 
 const updateRequest = z.object({ revision: z.string(), change: z.unknown() });
 const resetRequest = z.object({ revision: z.string().optional() });
 const ofApp = inGroup.extend({ app: nameRule });
 
-const quoted = (name: string): string => JSON.stringify(name);
-
-/** A change as it may be logged. Configuration, the one that is text, can hold secrets anywhere. */
-function describe(change: unknown): string | undefined {
-  if (typeof change === 'string') return undefined;
-  return JSON.stringify(change, (field, value: unknown) =>
-    KEY_FIELDS.includes(field) && value !== null ? '(hidden)' : value,
-  );
-}
-
-function read(document: Target['document']): Promise<Stored<unknown>> {
-  return document.read().catch((error: unknown) => {
-    if (error instanceof InvalidDocumentError) return { invalid: error.message };
-    throw error;
-  });
+function targetOf(c: Context<Env>, parts: Parts): Target {
+  const governance = governanceFor(c.var.user, parts);
+  switch (c.req.param('kind')) {
+    case 'service': {
+      const of = queryOf(c, ofService);
+      const keyed = servicePolicyDocument(of.group, of.service);
+      return { document: governance.servicePolicy(of), keyed };
+    }
+    case 'app':
+      return { document: governance.appPolicy(queryOf(c, ofApp)) };
+    case 'reference': {
+      const of = queryOf(c, ofApp.extend(ofService.shape));
+      const keyed = referencePolicyDocument(of.group, of.app, of.service);
+      return { document: governance.referencePolicy(of), keyed };
+    }
+    case 'configuration':
+      // Even to read it, since it can hold secrets.
+      checkRole(c.var.user, 'operator');
+      return { document: governance.configuration(queryOf(c, ofApp.partial({ app: true }))) };
+    default:
+      return refuse(404, 'The kinds are service, app, reference and configuration.');
+  }
 }
 
 /** Policies and configuration. Every write names the revision that its editor saw. */
-export function documentRoutes({ governance, audit, lease }: Parts): Hono<Env> {
-  function targetOf(c: Context<Env>): Target {
-    switch (c.req.param('kind')) {
-      case 'service': {
-        const of = queryOf(c, ofService);
-        const title = `the policy of service ${quoted(of.service)}`;
-        return { group: of.group, title, document: governance.servicePolicy(of) };
-      }
-      case 'app': {
-        const of = queryOf(c, ofApp);
-        const title = `the policy of application ${quoted(of.app)}`;
-        return { group: of.group, title, document: governance.appPolicy(of) };
-      }
-      case 'reference': {
-        const of = queryOf(c, ofApp.extend(ofService.shape));
-        const title = `the policy of calls from ${quoted(of.app)} to ${quoted(of.service)}`;
-        return { group: of.group, title, document: governance.referencePolicy(of) };
-      }
-      case 'configuration': {
-        // Even to read it, since it can hold secrets.
-        checkRole(c.var.user, 'operator');
-        const of = queryOf(c, ofApp.partial({ app: true }));
-        const whose = of.app ? `application ${quoted(of.app)}` : `group ${quoted(of.group)}`;
-        const title = `the configuration of ${whose}`;
-        return { group: of.group, title, document: governance.configuration(of) };
-      }
-      default:
-        return refuse(404, 'The kinds are service, app, reference and configuration.');
+export function documentRoutes(parts: Parts): Hono<Env> {
+  const run = randomBytes(4).toString('hex');
+  const stampSecret = randomBytes(32);
+
+  /** Adds `keyStamp`, by which the page can tell that someone has replaced a key. */
+  async function stamped({ keyed }: Target, read: Versioned<unknown>): Promise<Revision<unknown>> {
+    if (!keyed?.key) return read;
+    // A write that has succeeded must not fail for want of its stamp.
+    const node = await parts.lease.store.get(keyed.path).catch(() => undefined);
+    if (!node || revisionOf(node) !== read.revision) return read;
+    const key = JSON.stringify(parseFields(node.data)?.[keyed.key.field] ?? keyed.key.lifted);
+    if (key === JSON.stringify(keyed.key.lifted)) return read;
+    const digest = createHmac('sha256', stampSecret).update(keyed.path).update(key).digest('hex');
+    return { ...read, keyStamp: `${run}.${digest.slice(0, 16)}` };
+  }
+
+  async function read(target: Target): Promise<Stored<unknown>> {
+    try {
+      return await stamped(target, await target.document.read());
+    } catch (error) {
+      if (error instanceof InvalidDocumentError) return { invalid: error.message };
+      throw error;
     }
   }
 
   const operator = requireRole('operator');
   return new Hono<Env>()
-    .get('/:kind', async (c) => c.json<object>(await read(targetOf(c).document)))
+    .get('/:kind', async (c) => c.json<object>(await read(targetOf(c, parts))))
 
     .patch('/:kind', operator, async (c) => {
-      const { group, title: target, document } = targetOf(c);
+      const target = targetOf(c, parts);
       const { revision, change } = await bodyOf(c, updateRequest);
-      const user = c.var.user.name;
-      const deed = { user, action: 'changed', target, group, detail: describe(change) } as const;
-      const update = () => checkingInput(() => document.update(change as never, { revision }));
-      return c.json<object>(await audit.recording(lease.store, deed, update));
+      const saved = await checkingInput(() =>
+        target.document.update(change as never, { revision }),
+      );
+      return c.json<object>(await stamped(target, saved));
     })
 
     .delete('/:kind', operator, async (c) => {
-      const { group, title: target, document } = targetOf(c);
+      const target = targetOf(c, parts);
       const { revision } = await bodyOf(c, resetRequest);
       // An invalid document cannot be read, so it alone has no revision to name.
-      if (revision === undefined && !('invalid' in (await read(document)))) {
-        throw new ConflictError(`Read ${target} first, and name its revision.`);
+      if (revision === undefined && !('invalid' in (await read(target)))) {
+        throw new ConflictError('Read the document first, and name its revision.');
       }
-      const deed = { user: c.var.user.name, action: 'reset', target, group } as const;
-      const reset = () => document.reset({ revision });
-      return c.json<object>(await audit.recording(lease.store, deed, reset));
+      return c.json<object>(await target.document.reset({ revision }));
     });
 }

@@ -4,12 +4,12 @@ import { hasRole } from '../http/require-login.js';
 import { queryOf } from '../http/failures.js';
 import type { Env, Parts } from '../http/parts.js';
 import { electionsView } from '../views/elections.js';
-import { instanceRows, overview, serviceSummary, serviceTraffic } from '../views/services.js';
+import { instanceRows, overview, serviceDetail, serviceTraffic } from '../views/services.js';
 import { inGroup, ofService } from './names.js';
 
 const trafficQuery = ofService.extend({
   end: z.enum(['server', 'client', 'both']).default('both'),
-  range: z.enum(['5m', '15m', '1h', '6h']).default('5m'),
+  range: z.enum(['1m', '5m', '15m', '1h', '6h']).optional(),
 });
 const callsQuery = inGroup.extend({
   service: z.string().optional(),
@@ -21,7 +21,7 @@ export function fleetRoutes(parts: Parts): Hono<Env> {
   const { catalogue, calls, audit } = parts;
   return new Hono<Env>()
     .get('/overview', (c) => c.json(overview(parts, queryOf(c, inGroup).group)))
-    .get('/service', (c) => c.json(serviceSummary(parts, queryOf(c, ofService))))
+    .get('/service', (c) => c.json(serviceDetail(parts, queryOf(c, ofService))))
     .get('/instances', (c) => c.json(instanceRows(parts, queryOf(c, ofService))))
     .get('/consumers', (c) => {
       const { group, service } = queryOf(c, ofService);

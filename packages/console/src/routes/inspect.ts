@@ -36,6 +36,12 @@ function failureOf(error: unknown): { failure: CallFailure } {
   return { failure: { code: error.code, message: error.message, executed } };
 }
 
+/** Without the result or the message, which can hold anything. */
+function outcomeText(outcome: CallOutcome): string {
+  if ('failure' in outcome) return outcome.failure.code;
+  return 'exception' in outcome ? `threw ${outcome.exception}` : 'succeeded';
+}
+
 /** Health, reflection and calls. The console connects only to addresses that are registered. */
 export function inspectRoutes({ catalogue, settings, audit }: Parts): Hono<Env> {
   const checks = new WeakMap<Provider, { at: number; result: Promise<InstanceHealth> }>();
@@ -100,10 +106,6 @@ export function inspectRoutes({ catalogue, settings, audit }: Parts): Hono<Env> 
       let startedAt = performance.now();
       const outcome = await reflect(instance, secretKey).then(
         (service) => {
-          // Before the call, which may never return.
-          const target = JSON.stringify(`${instance.service}.${method}`);
-          const detail = `at ${instance.address}`;
-          audit.record({ user: c.var.user.name, action: 'called', target, group, detail });
           startedAt = performance.now();
           const options = { ...optionsFor(instance, secretKey), timeoutMs };
           return callWithJson(service, method, request.arguments, options).catch(failureOf);
@@ -111,6 +113,11 @@ export function inspectRoutes({ catalogue, settings, audit }: Parts): Hono<Env> 
         (error: unknown) => ({ failure: { ...failureOf(error).failure, executed: 'no' as const } }),
       );
       const answer: CallOutcome = { ...outcome, durationMs: performance.now() - startedAt };
+      if (!('failure' in answer) || answer.failure.executed !== 'no') {
+        const target = JSON.stringify(`${instance.service}.${method}`);
+        const deed = { action: 'called', target, group, detail: `at ${instance.address}` };
+        await audit.record(c.var.user.name, { ...deed, outcome: outcomeText(answer) });
+      }
       return c.json<object>(answer);
     });
 }

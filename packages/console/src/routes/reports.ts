@@ -4,7 +4,7 @@ import { MAX_REPORT_BYTES, parseMonitorReport } from '#monitoring';
 import { checkingInput, jsonOf, limitBody, refuse } from '../http/failures.js';
 import type { Parts } from '../http/parts.js';
 
-export function reportRoutes({ monitor, traffic, calls }: Parts): Hono {
+export function reportRoutes({ monitor, traffic, calls, conditions }: Parts): Hono {
   const expected = Buffer.from(`Bearer ${monitor.token}`);
   return new Hono().post(
     '/',
@@ -20,6 +20,7 @@ export function reportRoutes({ monitor, traffic, calls }: Parts): Hono {
       const report = await checkingInput(() => parseMonitorReport(body));
       traffic.add(report);
       calls.add(report);
+      conditions.add(report);
       return c.body(null, 204);
     },
   );

@@ -48,7 +48,7 @@ export function sessionRoutes(parts: Parts): Hono<Env> {
         refuse(429, 'Too many logins are being checked. Try again in a moment.');
       }
       const address = c.env.incoming.socket.remoteAddress ?? '';
-      const attempt = throttle.attempt(name, address);
+      const attempt = throttle.attempt(name, address, logins.renewals(name));
       if ('waitMs' in attempt) {
         const seconds = Math.ceil(attempt.waitMs / 1000);
         c.header('retry-after', String(seconds));

@@ -1,25 +1,22 @@
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
-import { ROLES } from '#governance';
+import { ROLES, type Users } from '#governance';
 import { requireRole } from '../http/require-login.js';
-import type { AuditEntry } from '../api/types.js';
 import { bodyOf, checkingInput, refuse } from '../http/failures.js';
 import type { Env, Parts } from '../http/parts.js';
+import { governanceFor } from './governance-for.js';
 import { nameRule } from './names.js';
 
 const addRequest = z.object({ name: nameRule, password: z.string(), role: z.enum(ROLES) });
 const removeRequest = z.object({ name: nameRule, revision: z.string() });
 const updateRequest = addRequest.partial().extend(removeRequest.shape);
 
-export function userRoutes({ governance: { users }, audit, lease }: Parts): Hono<Env> {
+export function userRoutes(parts: Parts): Hono<Env> {
   async function write(
     c: Context<Env>,
-    { action, name, detail }: Pick<AuditEntry, 'action' | 'detail'> & { name: string },
-    work: () => Promise<unknown>,
+    work: (users: Users) => Promise<unknown>,
   ): Promise<Response> {
-    const target = `the user ${JSON.stringify(name)}`;
-    const deed = { user: c.var.user.name, action, target, detail };
-    await audit.recording(lease.store, deed, () => checkingInput(work));
+    await checkingInput(() => work(governanceFor(c.var.user, parts).users));
     return c.json({});
   }
 
@@ -31,29 +28,22 @@ export function userRoutes({ governance: { users }, audit, lease }: Parts): Hono
 
   return new Hono<Env>()
     .use(requireRole('admin'))
-    .get('/', async (c) => c.json(await users.list()))
+    .get('/', async (c) => c.json(await parts.governance.users.list()))
 
     .post('/', async (c) => {
       const { name, ...user } = await bodyOf(c, addRequest);
-      const detail = `role ${user.role}`;
-      return write(c, { action: 'added', name, detail }, () => users.add(name, user));
+      return write(c, (users) => users.add(name, user));
     })
 
     .patch('/', async (c) => {
       const { name, revision, ...change } = await bodyOf(c, updateRequest);
-      const { role, password } = change;
-      if (role !== undefined && role !== 'admin') protectSelf(c, name);
-      const detail = [role && `role ${role}`, password && 'new password']
-        .filter(Boolean)
-        .join(', ');
-      return write(c, { action: 'changed', name, detail }, () =>
-        users.update(name, change, { revision }),
-      );
+      if (change.role !== undefined && change.role !== 'admin') protectSelf(c, name);
+      return write(c, (users) => users.update(name, change, { revision }));
     })
 
     .delete('/', async (c) => {
       const { name, revision } = await bodyOf(c, removeRequest);
       protectSelf(c, name);
-      return write(c, { action: 'removed', name }, () => users.remove(name, { revision }));
+      return write(c, (users) => users.remove(name, { revision }));
     });
 }

@@ -3,21 +3,25 @@ import type { CallEnd, CallRow } from '../api/types.js';
 
 export const MAX_RECORDS = 10_000;
 const MAX_FOUND = 200;
+/** A shorter word, such as a port, is in many trace ids by chance. */
+const LEAST_OF_TRACE_ID = 8;
 
 export interface CallQuery {
   readonly group: string;
   readonly service?: string;
-  /** Part of a trace id, name, address, code or message. */
+  /** Words, each of which is part of a trace id, name, address, code or message. */
   readonly search: string;
 }
 
-type Ends = Partial<Record<CallEnd['side'], CallEnd>>;
+type Numbered = CallEnd & { readonly number: number };
+type Ends = Partial<Record<CallEnd['side'], Numbered>>;
 
 function rowOf({ client, server }: Ends): CallRow {
   const { traceId, service, method, startedAt, durationMs } = (client ?? server)!;
   // The caller's account wins, as the outcome that counted.
   const failed = client?.code === undefined ? server : client;
   return {
+    id: Math.min(client?.number ?? Infinity, server?.number ?? Infinity),
     ...{ traceId, service, method, startedAt, durationMs },
     caller: client?.app ?? server?.peerApp ?? server?.peer,
     instance: server?.instance ?? client?.peer,
@@ -27,33 +31,57 @@ function rowOf({ client, server }: Ends): CallRow {
   };
 }
 
-/** A trace can hold many calls of one method, so each record joins only one from the other end. */
-function pair(records: Iterable<CallEnd>): Ends[] {
+/** What both ends of one call agree on. */
+function identityOf({ side, traceId, service, method, app, peerApp, ...end }: CallEnd): string {
+  const [caller, instance] = side === 'client' ? [app, end.peer] : [peerApp, end.instance];
+  return JSON.stringify([traceId, service, method, caller, instance]);
+}
+
+/**
+ * A trace can hold many calls of one method, also to one instance, so each record joins only one
+ * from the other end. Equal outcomes join first. A failed caller then takes any record that is
+ * left, since a server can go on to succeed after its caller has timed out.
+ */
+function pair(records: readonly Numbered[]): Ends[] {
   const calls: Ends[] = [];
-  const alone = new Map<string, Ends[]>();
+  const byIdentity = new Map<string, Numbered[]>();
   for (const record of records) {
-    const { side, traceId, service, method, code } = record;
-    const keyAt = (end: string): string => JSON.stringify([end, traceId, service, method, !code]);
-    const partner = alone.get(keyAt(side === 'server' ? 'client' : 'server'))?.shift();
-    if (partner) {
-      partner[side] = record;
-      continue;
-    }
-    const ends = { [side]: record };
-    calls.push(ends);
-    if (traceId === '') continue;
-    const key = keyAt(side);
-    if (!alone.get(key)?.push(ends)) alone.set(key, [ends]);
+    const key = identityOf(record);
+    if (record.side === 'client') calls.push({ client: record });
+    else if (!byIdentity.get(key)?.push(record)) byIdentity.set(key, [record]);
   }
-  return calls;
+  const fits = [
+    (client: CallEnd, server: CallEnd): boolean => client.code === server.code,
+    (client: CallEnd): boolean => client.code !== undefined,
+  ];
+  for (const fit of fits) {
+    for (const call of calls) {
+      const client = call.client!;
+      if (call.server || client.traceId === '') continue;
+      const servers = byIdentity.get(identityOf(client)) ?? [];
+      const index = servers.findIndex((server) => fit(client, server));
+      if (index >= 0) [call.server] = servers.splice(index, 1);
+    }
+  }
+  return [...calls, ...[...byIdentity.values()].flat().map((server) => ({ server }))];
+}
+
+function matches(row: CallRow, words: readonly string[]): boolean {
+  const { traceId, service, method, caller, instance, code, error } = row;
+  const inTrace = (word: string): boolean =>
+    word === traceId || (word.length >= LEAST_OF_TRACE_ID && traceId.includes(word));
+  if (code === undefined && !words.some(inTrace)) return false;
+  const text = [`${service}.${method}`, caller, instance, code, error].join('\n').toLowerCase();
+  return words.every((word) => text.includes(word) || inTrace(word) || traceId.startsWith(word));
 }
 
 /** Recent failed and sampled calls. The noisiest service loses its records first. */
 export class CallLog {
   readonly #now: () => number;
   /** One for each service's failures, and one for all samples. The oldest record comes first. */
-  readonly #queues = new Map<string, CallEnd[]>();
+  readonly #queues = new Map<string, Numbered[]>();
   #size = 0;
+  #added = 0;
 
   constructor(now: () => number) {
     this.#now = now;
@@ -65,7 +93,7 @@ export class CallLog {
       const key = record.code === undefined ? 'samples' : JSON.stringify([group, record.service]);
       // A sender whose clock runs ahead must not stay at the top of the list.
       const startedAt = Math.min(record.startedAt, now);
-      const end = { ...record, startedAt, side, group, app, instance };
+      const end = { ...record, startedAt, side, group, app, instance, number: this.#added++ };
       if (!this.#queues.get(key)?.push(end)) this.#queues.set(key, [end]);
       this.#size++;
     }
@@ -74,22 +102,18 @@ export class CallLog {
 
   /** The newest failures that match. A search also finds sampled successes, by their trace id. */
   find({ group, service, search }: CallQuery): CallRow[] {
-    const wanted = search.trim().toLowerCase();
-    const has = (text: string | undefined): boolean => !!text?.toLowerCase().includes(wanted);
-    const matches = (row: CallRow): boolean => {
-      if (row.code === undefined) return wanted !== '' && has(row.traceId);
-      const { traceId, caller, instance, code, error } = row;
-      return [traceId, `${row.service}.${row.method}`, caller, instance, code, error].some(has);
-    };
+    const words = search.toLowerCase().match(/\S+/g) ?? [];
     const records = [...this.#queues.values()]
       .flat()
       .filter((it) => it.group === group && (service === undefined || it.service === service));
-    const rows = pair(records).map(rowOf).filter(matches);
+    const rows = pair(records)
+      .map(rowOf)
+      .filter((row) => matches(row, words));
     return rows.sort((a, b) => b.startedAt - a.startedAt).slice(0, MAX_FOUND);
   }
 
   #trimLongest(): void {
-    let [key, longest]: [string, CallEnd[]] = ['', []];
+    let [key, longest]: [string, Numbered[]] = ['', []];
     for (const entry of this.#queues) if (entry[1].length > longest.length) [key, longest] = entry;
     // More than is needed, so that the next reports find room without a search.
     this.#size -= longest.splice(0, Math.ceil(longest.length / 20)).length;

@@ -1,21 +1,33 @@
-import { BUCKET_COUNT, FIRST_BUCKET, histogramQuantile, type Histogram } from '#monitoring';
+import { histogramQuantile, type Histogram } from '#monitoring';
 
-/** A histogram of a fixed size, so that adding a report allocates nothing. */
+/** A histogram that holds only the range of buckets in use, since the console keeps very many. */
 export class Durations {
-  readonly #counts = new Float32Array(BUCKET_COUNT);
+  #first = 0;
+  #counts: number[] = [];
 
   add(histogram: Histogram): void {
-    for (const [bucket, count] of histogram) this.#counts[bucket - FIRST_BUCKET]! += count;
+    if (histogram.length === 0) return;
+    this.#cover(histogram[0]![0], histogram.at(-1)![0]);
+    for (const [bucket, count] of histogram) this.#counts[bucket - this.#first]! += count;
   }
 
-  /** In ms, of all the calls in `all`. */
-  static quantiles(all: readonly Durations[]): { p50?: number; p99?: number } {
-    const histogram: [number, number][] = [];
-    for (let index = 0; all.length > 0 && index < BUCKET_COUNT; index++) {
-      let count = 0;
-      for (const durations of all) count += durations.#counts[index]!;
-      if (count > 0) histogram.push([index + FIRST_BUCKET, count]);
-    }
+  get histogram(): Histogram {
+    return this.#counts.map((count, index) => [index + this.#first, count]);
+  }
+
+  /** In ms. */
+  quantiles(): { p50?: number; p99?: number } {
+    const { histogram } = this;
     return { p50: histogramQuantile(histogram, 0.5), p99: histogramQuantile(histogram, 0.99) };
+  }
+
+  #cover(low: number, high: number): void {
+    if (this.#counts.length === 0) this.#first = low;
+    const before = Math.max(0, this.#first - low);
+    const after = Math.max(0, high + 1 - this.#first - this.#counts.length);
+    if (before + after === 0) return;
+    const zeros = (length: number): number[] => new Array<number>(length).fill(0);
+    this.#counts = zeros(before).concat(this.#counts, zeros(after));
+    this.#first -= before;
   }
 }

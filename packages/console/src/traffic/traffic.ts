@@ -1,72 +1,63 @@
-import type { MonitorReport } from '#monitoring';
-import type { Chart, End, Figures, Range } from '../api/types.js';
-import { History, type Step } from './history.js';
-import { LastMinute } from './last-minute.js';
+import type { MethodStats, MonitorReport } from '#monitoring';
+import type { Chart, End, Figures, Place, Range } from '../api/types.js';
+import { Callers } from './callers.js';
+import { RANGE_MS, type Row } from './row.js';
+import { Rows } from './rows.js';
+import { attemptsIn, callsIn, type Counts } from './tally.js';
 
-export interface Place {
-  readonly group: string;
-  readonly service: string;
-}
-
-type Side = MonitorReport['side'];
-/** A server's reports are broken down by instance, a client's by application, both by method. */
-type Breakdown = 'instance' | 'app' | `${Side} method`;
-
-interface Totals {
-  readonly recent: LastMinute;
-  readonly fine: History;
-  readonly coarse: History;
-}
-
-interface ServiceTotals extends Place, Readonly<Record<Side, Totals>> {
-  readonly rows: Map<Breakdown, Map<string, LastMinute>>;
-}
-
-/** Each takes about 40 KB. */
+/** Each of these takes up to about 150 KB. */
 export const MAX_SERVICES = 1000;
-/** Instances, calling applications and methods that are busy, together. Each takes about 10 KB. */
+export const MAX_METHODS = 3000;
+/** Of instances, and again of calling applications. Each takes up to about 15 KB. */
 export const MAX_ROWS = 10_000;
 
-const STEP_MS = { fine: 5000, coarse: 60_000 };
-const RANGES = {
-  '5m': { tier: 'fine', steps: 60 },
-  '15m': { tier: 'fine', steps: 180 },
-  '1h': { tier: 'coarse', steps: 60 },
-  '6h': { tier: 'coarse', steps: 360 },
-} as const;
-/** A step is charted once the reports that overlap its end have had time to arrive. */
+const FINE = { stepMs: 5000, steps: 180 };
+const COARSE = { stepMs: 60_000, steps: 360 };
+const CURRENT = { stepMs: 1000, steps: 5 };
+const ALL_RANGES = Object.keys(RANGE_MS) as Range[];
+
+/** A step is read once the reports that overlap its end have had time to arrive. */
 const SETTLE_MS = 1500;
+/** How long a server's entry waits for the first report of its caller, who posts each second. */
+const WAIT_FOR_CALLER_MS = 2000;
+const MAX_WAITING = 50_000;
 const SWEEP_EVERY_MS = 10_000;
 const CAPPED_FOR_MS = 60_000;
 
-const NOTHING = new LastMinute();
-const keyOf = ({ group, service }: Place): string => JSON.stringify([group, service]);
+/** One entry of a report, with what the report says of all its entries. */
+interface Entry extends Pick<MonitorReport, 'group' | 'app' | 'instance'> {
+  readonly stats: MethodStats;
+  readonly periodMs: number;
+  readonly arrivedAt: number;
+}
 
-const newTotals = (): Totals => ({
-  recent: new LastMinute(),
-  fine: new History(STEP_MS.fine, RANGES['15m'].steps + 2),
-  coarse: new History(STEP_MS.coarse, RANGES['6h'].steps + 2),
+const keyOf = ({ group, service }: Place): string => JSON.stringify([group, service]);
+const unsure = ({ calls }: Counts): Counts => ({
+  calls: 0,
+  errors: {},
+  histogram: [],
+  unsure: calls,
 });
 
 /**
- * Both ends report a call, so their counts are never added. Either may miss some: servers know
- * nothing of calls that never arrive, and other stacks do not report. The fuller count is taken.
+ * The sums of all reports, placed in time by the console's clock alone.
+ *
+ * Both ends report a call, and the end `'both'` counts it once: as its caller saw it if that caller
+ * reports, and otherwise as its server did. Only callers know of timeouts and of calls that never
+ * arrive, and only servers know of the calls of other stacks.
  */
-function once<T extends Step>(end: End, read: (side: Side) => T): T {
-  if (end !== 'both') return read(end);
-  const [server, client] = [read('server'), read('client')];
-  const { p50, p99 } = server.p50 === undefined ? client : server;
-  const calls = Math.max(server.calls, client.calls);
-  return { ...(client.failures > server.failures ? client : server), calls, p50, p99 };
-}
-
-/** The sums of all reports, placed in time by the console's clock alone. */
 export class Traffic {
   readonly #now: () => number;
   readonly #since: number;
-  /** The one that was reported longest ago comes first. */
-  readonly #services = new Map<string, ServiceTotals>();
-  #rowCount = 0;
+  readonly #rows = {
+    service: new Rows({ ranges: ALL_RANGES, histories: [FINE, COARSE] }, MAX_SERVICES),
+    method: new Rows({ ranges: ALL_RANGES, histories: [] }, MAX_METHODS),
+    instance: new Rows({ ranges: ['1m'], histories: [CURRENT] }, MAX_ROWS),
+    app: new Rows({ ranges: ['1m'], histories: [] }, MAX_ROWS),
+  };
+  readonly #callers = new Callers();
+  /** Servers' entries whose caller has not been heard from. The oldest comes first. */
+  readonly #waiting: Entry[] = [];
   #sweptAt = -Infinity;
   #cappedAt = -Infinity;
 
@@ -80,66 +71,76 @@ export class Traffic {
     return this.#now() - this.#cappedAt < CAPPED_FOR_MS;
   }
 
-  add({ side, group, app, instance, from, to, methods }: MonitorReport): void {
-    const now = this.#now();
-    if (Math.abs(now - this.#sweptAt) >= SWEEP_EVERY_MS) this.#sweep(now);
-    for (const stats of methods) {
-      const totals = this.#totalsFor({ group, service: stats.service }, now);
-      if (!totals) continue;
-      const { recent, fine, coarse } = totals[side];
-      recent.add(stats, now);
-      fine.add(stats, to - from, now);
-      coarse.add(stats, to - from, now);
-      this.#rowFor(totals, `${side} method`, stats.method, now)?.add(stats, now);
-      if (side === 'server') this.#rowFor(totals, 'instance', instance, now)?.add(stats, now);
-      else this.#rowFor(totals, 'app', app, now)?.add(stats, now);
+  /** When counting began, if that is too recent for the figures to cover all of `range`. */
+  startWithin(range: Range): number | undefined {
+    return this.#now() - this.#since < RANGE_MS[range] ? this.#since : undefined;
+  }
+
+  add(report: MonitorReport): void {
+    const { side, group, app, instance, from, to } = report;
+    const now = this.#advance();
+    if (side === 'client') this.#callers.heard(report, now);
+    for (const stats of report.methods) {
+      const entry = { group, app, instance, stats, periodMs: to - from, arrivedAt: now };
+      if (side === 'client') this.#addClients(entry, now);
+      else this.#addServers(entry, now);
     }
   }
 
   /** The services that were called in the last minute, whether they are registered or not. */
   busyServices(group: string): string[] {
-    const now = this.#now();
-    const all = [...this.#services.values()];
-    return all.filter((it) => it.group === group && !isIdle(it, now)).map((it) => it.service);
+    return this.#rows.service.busyNames(group, '1m', this.#advance());
   }
 
-  /** The instances, calling applications or methods that were reported in the last minute. */
-  names(place: Place, by: Breakdown): string[] {
-    const now = this.#now();
-    const rows = [...(this.#services.get(keyOf(place))?.rows.get(by) ?? [])];
-    return rows.filter(([, row]) => !row.isIdle(now)).map(([name]) => name);
+  /** The instances, calling applications or methods that were reported in `range`. */
+  names(place: Place, by: 'instance' | 'app' | 'method', range: Range = '1m'): string[] {
+    return this.#rows[by].busyNames(keyOf(place), range, this.#advance());
   }
 
-  ofService(place: Place, end: End): Figures {
-    const totals = this.#services.get(keyOf(place));
-    return this.#figures(end, (side) => totals?.[side].recent);
+  ofService({ group, service }: Place, end: End, range: Range = '1m'): Figures {
+    const now = this.#advance();
+    return this.#rows.service.read(group, service).figures(end, range, now, this.#since);
   }
 
-  ofMethod(place: Place, method: string, end: End): Figures {
-    return this.#figures(end, (side) => this.#row(place, `${side} method`, method));
+  ofMethod(place: Place, method: string, end: End, range: Range = '1m'): Figures {
+    const now = this.#advance();
+    return this.#rows.method.read(keyOf(place), method).figures(end, range, now, this.#since);
   }
 
   ofInstance(place: Place, address: string): Figures {
-    return this.#figures('server', () => this.#row(place, 'instance', address));
+    const now = this.#advance();
+    return this.#rows.instance.read(keyOf(place), address).figures('both', '1m', now, this.#since);
   }
 
   ofCaller(place: Place, app: string): Figures {
-    return this.#figures('client', () => this.#row(place, 'app', app));
+    const now = this.#advance();
+    return this.#rows.app.read(keyOf(place), app).figures('client', '1m', now, this.#since);
   }
 
-  chart(place: Place, end: End, range: Range): Chart {
-    const { tier, steps } = RANGES[range];
-    const stepMs = STEP_MS[tier];
-    const totals = this.#services.get(keyOf(place));
+  /** An instance's calls a second, over the latest five seconds that are fully reported. */
+  currentRate(place: Place, address: string): number {
+    const now = this.#advance();
+    const row = this.#rows.instance.read(keyOf(place), address);
+    const rates = this.#chart(row, 'both', CURRENT, now).calls.filter((rate) => rate !== null);
+    return rates.reduce((total, rate) => total + rate / rates.length, 0);
+  }
+
+  chart({ group, service }: Place, end: End, range: Range): Chart {
+    const now = this.#advance();
+    const { stepMs } = RANGE_MS[range] <= FINE.stepMs * FINE.steps ? FINE : COARSE;
+    const steps = RANGE_MS[range] / stepMs;
+    return this.#chart(this.#rows.service.read(group, service), end, { stepMs, steps }, now);
+  }
+
+  #chart(row: Row, end: End, { stepMs, steps }: typeof FINE, now: number): Chart {
     const chart: Chart = { times: [], calls: [], failures: [], p50: [], p99: [] };
-    const open = Math.floor((this.#now() - SETTLE_MS) / stepMs);
+    const open = Math.floor((now - SETTLE_MS) / stepMs);
     for (let index = open - steps; index < open; index++) {
       const endsAt = (index + 1) * stepMs;
       // The console's first step is only partly seen, and its first second has no reports.
-      const seconds = Math.min(stepMs, endsAt - this.#since) / 1000;
-      const read = (side: Side): Step =>
-        totals?.[side][tier].at(index) ?? { calls: 0, failures: 0 };
-      const step = seconds >= 2 ? once(end, read) : undefined;
+      const seenMs = endsAt - this.#since;
+      const seconds = Math.min(stepMs, seenMs) / 1000;
+      const step = seenMs >= 2000 ? row.step(end, stepMs, index) : undefined;
       chart.times.push(endsAt);
       chart.calls.push(step ? step.calls / seconds : null);
       chart.failures.push(step ? step.failures / seconds : null);
@@ -149,62 +150,71 @@ export class Traffic {
     return chart;
   }
 
-  #figures(end: End, find: (side: Side) => LastMinute | undefined): Figures {
-    const now = this.#now();
-    let rate = 0;
-    const figures = once(end, (side) => {
-      const ofSide = (find(side) ?? NOTHING).figures(now, this.#since);
-      rate = Math.max(rate, ofSide.rate);
-      return ofSide;
-    });
-    return { ...figures, rate };
+  #addClients(entry: Entry, now: number): void {
+    const { stats } = entry;
+    const counts = callsIn(stats);
+    this.#countInService(entry, 'client', counts, now);
+    this.#countInService(entry, 'both', counts, now);
+    this.#countIn('app', entry.app, entry, 'client', counts, now);
+    if (stats.peer) this.#countIn('instance', stats.peer, entry, 'both', attemptsIn(stats), now);
   }
 
-  #row(place: Place, by: Breakdown, name: string): LastMinute | undefined {
-    return this.#services.get(keyOf(place))?.rows.get(by)?.get(name);
+  #addServers(entry: Entry, now: number): void {
+    const counts = callsIn(entry.stats);
+    this.#countInService(entry, 'server', counts, now);
+    this.#countIn('instance', entry.instance, entry, 'server', counts, now);
+    const { peer } = entry.stats;
+    const mayYetReport = peer && !this.#callers.reports(peer);
+    if (mayYetReport && this.#waiting.length < MAX_WAITING) this.#waiting.push(entry);
+    else this.#countIfUnreported(entry, now);
   }
 
-  #totalsFor(place: Place, now: number): ServiceTotals | undefined {
-    const key = keyOf(place);
-    let totals = this.#services.get(key);
-    if (!totals && this.#services.size >= MAX_SERVICES) {
-      const [oldestKey, oldest] = this.#services.entries().next().value!;
-      if (!isIdle(oldest, now)) return void (this.#cappedAt = now);
-      this.#services.delete(oldestKey);
+  /** Adds to `'both'` the calls of a server's entry that their caller has not reported. */
+  #countIfUnreported(entry: Entry, now: number): void {
+    const { peer } = entry.stats;
+    const counts = callsIn(entry.stats);
+    if (peer === undefined || !this.#callers.reports(peer)) {
+      const added = peer === undefined ? unsure(counts) : counts;
+      this.#countInService(entry, 'both', added, now);
+      this.#countIn('instance', entry.instance, entry, 'both', added, now);
+    } else if (!this.#callers.namesInstances(peer, now)) {
+      this.#countIn('instance', entry.instance, entry, 'both', unsure(counts), now);
     }
-    totals ??= { ...place, server: newTotals(), client: newTotals(), rows: new Map() };
-    this.#services.delete(key);
-    this.#services.set(key, totals);
-    return totals;
   }
 
-  #rowFor(
-    { rows }: ServiceTotals,
-    by: Breakdown,
+  #countInService(entry: Entry, end: End, counts: Counts, now: number): void {
+    this.#countIn('service', entry.stats.service, entry, end, counts, now);
+    this.#countIn('method', entry.stats.method, entry, end, counts, now);
+  }
+
+  #countIn(
+    kind: 'service' | 'method' | 'instance' | 'app',
     name: string,
+    { group, stats: { service }, periodMs }: Entry,
+    end: End,
+    counts: Counts,
     now: number,
-  ): LastMinute | undefined {
-    let row = rows.get(by)?.get(name);
-    if (row) return row;
-    if (this.#rowCount >= MAX_ROWS) return void (this.#cappedAt = now);
-    this.#rowCount++;
-    row = new LastMinute();
-    rows.set(by, (rows.get(by) ?? new Map<string, LastMinute>()).set(name, row));
-    return row;
+  ): void {
+    const row = this.#rows[kind].open(kind === 'service' ? group : keyOf({ group, service }), name);
+    if (row) row.add(end, counts, periodMs, now);
+    else this.#cappedAt = now;
   }
 
-  #sweep(now: number): void {
-    this.#sweptAt = now;
-    this.#rowCount = 0;
-    for (const { rows } of this.#services.values()) {
-      for (const byName of rows.values()) {
-        for (const [name, row] of byName) if (row.isIdle(now)) byName.delete(name);
-        this.#rowCount += byName.size;
-      }
+  /** Does what has fallen due, and returns the time. Every read and write begins with it. */
+  #advance(): number {
+    const now = this.#now();
+    // By distance, so that a clock that was set back holds nothing up.
+    const waits = this.#waiting.findIndex(
+      ({ arrivedAt }) => Math.abs(now - arrivedAt) < WAIT_FOR_CALLER_MS,
+    );
+    for (const entry of this.#waiting.splice(0, waits < 0 ? Infinity : waits)) {
+      this.#countIfUnreported(entry, Math.min(now, entry.arrivedAt + WAIT_FOR_CALLER_MS));
     }
+    if (Math.abs(now - this.#sweptAt) >= SWEEP_EVERY_MS) {
+      this.#sweptAt = now;
+      this.#callers.sweep(now);
+      for (const rows of Object.values(this.#rows)) rows.sweep(now);
+    }
+    return now;
   }
-}
-
-function isIdle({ server, client }: ServiceTotals, now: number): boolean {
-  return server.recent.isIdle(now) && client.recent.isIdle(now);
 }

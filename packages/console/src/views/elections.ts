@@ -2,8 +2,12 @@ import { readElections, readJobs, type ElectionStatus, type JobStatus } from '#e
 import type { ElectionRow, Elections, JobRow } from '../api/types.js';
 import type { Parts } from '../http/parts.js';
 
-function electionRow({ name, candidates }: ElectionStatus): ElectionRow {
-  return { name, candidates: candidates.map(({ id, token }) => ({ id, token: String(token) })) };
+function electionRow({ name, path, candidates }: ElectionStatus): ElectionRow {
+  return {
+    name,
+    path,
+    candidates: candidates.map(({ id, token }) => ({ id, token: String(token) })),
+  };
 }
 
 function jobRow(job: JobStatus): JobRow {

@@ -1,15 +1,17 @@
+import { nearest } from '#support';
 import type {
   End,
   Figures,
   InstanceRow,
   Overview,
+  Place,
   Range,
+  ServiceDetail,
   ServiceSummary,
   ServiceTraffic,
   Status,
 } from '../api/types.js';
 import type { Parts } from '../http/parts.js';
-import type { Place } from '../traffic/traffic.js';
 
 type Sources = Pick<Parts, 'catalogue' | 'traffic'>;
 
@@ -27,8 +29,13 @@ function statusOfCalls({ calls, failures }: Figures): Status {
   return failures >= calls * DEGRADED_FROM ? 'degraded' : 'healthy';
 }
 
-export function serviceSummary({ catalogue, traffic }: Sources, place: Place): ServiceSummary {
-  const { providers = [], consumers = [] } = catalogue.service(place.service, place.group) ?? {};
+function serviceSummary({ catalogue, traffic }: Sources, place: Place): ServiceSummary {
+  const {
+    providers = [],
+    foreignInstances = [],
+    consumers = [],
+  } = catalogue.service(place.service, place.group) ?? {};
+  const instances = [...providers, ...foreignInstances];
   const figures = traffic.ofService(place, 'both');
   const clients = new Map<string, number>();
   for (const { app } of consumers) clients.set(app, (clients.get(app) ?? 0) + 1);
@@ -38,18 +45,37 @@ export function serviceSummary({ catalogue, traffic }: Sources, place: Place): S
     figures: traffic.ofCaller(place, app),
   }));
 
-  // Servers of another stack are not in the catalogue: they answer, and they do not report.
+  // Servers in a layout of the user's own are not in the catalogue: they answer, and never report.
   const servedElsewhere =
     figures.calls > figures.failures && traffic.ofService(place, 'server').calls === 0;
   const unserved = callers.length > 0 ? 'down' : 'offline';
   return {
     name: place.service,
-    status: providers.length > 0 || servedElsewhere ? statusOfCalls(figures) : unserved,
+    status: instances.length > 0 || servedElsewhere ? statusOfCalls(figures) : unserved,
     apps: sorted(providers.map(({ app }) => app)),
-    versions: sorted(providers.flatMap(({ version }) => version ?? [])),
-    instances: providers.length,
+    versions: sorted(instances.flatMap(({ version }) => version ?? [])),
+    instances: instances.length,
     callers,
     figures,
+  };
+}
+
+export function serviceDetail(
+  sources: Sources & Pick<Parts, 'conditions'>,
+  place: Place,
+): ServiceDetail {
+  const { catalogue, traffic, conditions } = sources;
+  const { group, service } = place;
+  const entry = catalogue.service(service, group);
+  const known = !!entry || traffic.ofService(place, 'both', '6h').calls > 0;
+  const names = known ? [] : catalogue.services(group).map(({ name }) => name);
+  const summary = serviceSummary(sources, place);
+  return {
+    ...summary,
+    known,
+    nearest: nearest(service, names),
+    methods: entry?.methods ?? [],
+    conditions: conditions.of(place),
   };
 }
 
@@ -63,28 +89,38 @@ export function overview(sources: Sources, group: string): Overview {
 }
 
 export function instanceRows({ catalogue, traffic }: Sources, place: Place): InstanceRow[] {
-  return (catalogue.service(place.service, place.group)?.providers ?? []).map(
-    ({ id, app, address, zone, version, weight, workers, tls, startedAt, metadata }) => ({
-      ...{ id, app, address, zone, version, weight, workers, tls, startedAt, metadata },
-      figures: traffic.ofInstance(place, address),
-    }),
+  const { providers = [], foreignInstances = [] } =
+    catalogue.service(place.service, place.group) ?? {};
+  const ours = providers.map(
+    ({ id, app, address, zone, version, weight, workers, tls, startedAt, metadata }) => {
+      return { id, app, address, zone, version, weight, workers, tls, startedAt, metadata };
+    },
   );
+  const foreign = foreignInstances.map((it) => ({ ...it, id: it.address, app: '', workers: 1 }));
+  return [...ours, ...foreign].map((instance) => ({
+    ...instance,
+    figures: traffic.ofInstance(place, instance.address),
+    currentRate: traffic.currentRate(place, instance.address),
+  }));
 }
 
+/** Without a range, the chart covers five minutes and the figures one. */
 export function serviceTraffic(
   { catalogue, traffic }: Sources,
   place: Place,
   end: End,
-  range: Range,
+  asked: Range | undefined,
 ): ServiceTraffic {
+  const range = asked ?? '1m';
   const names = sorted([
     ...(catalogue.service(place.service, place.group)?.methods ?? []),
-    ...traffic.names(place, 'server method'),
-    ...traffic.names(place, 'client method'),
+    ...traffic.names(place, 'method', range),
   ]);
   return {
-    figures: traffic.ofService(place, end),
-    chart: traffic.chart(place, end, range),
-    methods: names.map((name) => ({ name, figures: traffic.ofMethod(place, name, end) })),
+    range,
+    since: traffic.startWithin(range),
+    figures: traffic.ofService(place, end, range),
+    chart: traffic.chart(place, end, asked ?? '5m'),
+    methods: names.map((name) => ({ name, figures: traffic.ofMethod(place, name, end, range) })),
   };
 }

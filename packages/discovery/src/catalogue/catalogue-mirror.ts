@@ -1,11 +1,21 @@
 import type { Logger } from '#interface';
 import { errorText } from '#support';
 import { decodeName, isStoreError, mirrorFolder, paths, type Store, type Watch } from '#store';
-import { consumerIn, providerIn, type Consumer, type Provider } from './members.js';
+import type { LayoutOption } from '../layouts/layout-option.js';
+import {
+  consumerIn,
+  foreignInstanceIn,
+  providerIn,
+  type Consumer,
+  type ForeignInstance,
+  type Provider,
+} from './members.js';
 
 export interface MirroredService {
   providers: ReadonlyMap<string, Provider>;
   consumers: ReadonlyMap<string, Consumer>;
+  /** What each layout that a consumer reads holds. */
+  readonly foreign: Map<string, readonly ForeignInstance[]>;
 }
 
 export interface MirroredGroup {
@@ -17,6 +27,18 @@ export interface MirroredGroup {
 export type OnMember = (event: 'up' | 'down', member: Provider | Consumer) => void;
 
 type Stop = () => void;
+
+/** Runs `follow` for each name that is new to the result, and what it returned for each that left. */
+function followEach(follow: (name: string) => Stop): (names?: readonly string[]) => void {
+  const followed = new Map<string, Stop>();
+  return (names = []) => {
+    const present = new Set(names);
+    for (const [name, stop] of followed) {
+      if (!present.has(name) && followed.delete(name)) stop();
+    }
+    for (const name of present) if (!followed.has(name)) followed.set(name, follow(name));
+  };
+}
 
 /** A live copy of who provides and who calls what, in all groups or in one. */
 export class CatalogueMirror {
@@ -58,15 +80,10 @@ export class CatalogueMirror {
 
   /** Runs `follow` for each child of a folder, and what it returns when the child has gone. */
   #eachChild(path: string, follow: (name: string) => Stop): Stop {
-    const followed = new Map<string, Stop>();
-    const update = (names: readonly string[] = []): void => {
-      const present = new Set(names.map(decodeName));
-      for (const [name, stop] of followed) {
-        if (!present.has(name) && followed.delete(name)) stop();
-      }
-      for (const name of present) if (!followed.has(name)) followed.set(name, follow(name));
-    };
-    const watch = this.#track(this.#store.watchChildren(path, update));
+    const update = followEach(follow);
+    const watch = this.#track(
+      this.#store.watchChildren(path, (names) => update(names?.map(decodeName))),
+    );
     return () => {
       watch.close();
       update();
@@ -90,16 +107,48 @@ export class CatalogueMirror {
     };
   }
 
+  /** `layout` is the option as JSON. */
+  #followLayout(layout: string, { foreign }: MirroredService): Stop {
+    const option = JSON.parse(layout) as LayoutOption;
+    const watch = mirrorFolder(
+      this.#store,
+      {
+        path: option.path,
+        data: 'watch',
+        parse: (name, { data }) => foreignInstanceIn(option, name, data),
+        logger: this.#logger,
+      },
+      (instances) => foreign.set(layout, [...instances.values()]),
+    );
+    this.#track(watch);
+    return () => {
+      watch.close();
+      foreign.delete(layout);
+    };
+  }
+
   #followService(group: string, service: string, { services }: MirroredGroup): Stop {
-    const entry: MirroredService = { providers: new Map(), consumers: new Map() };
+    const entry: MirroredService = {
+      providers: new Map(),
+      consumers: new Map(),
+      foreign: new Map(),
+    };
     services.set(service, entry);
-    const follow = <Side extends keyof MirroredService>(
+    const followLayouts = followEach((layout) => this.#followLayout(layout, entry));
+    const follow = <Side extends 'providers' | 'consumers'>(
       side: Side,
       read: typeof providerIn | typeof consumerIn,
     ): Stop => {
       const update = (now: ReadonlyMap<string, Provider | Consumer>): void => {
         const before = entry[side];
         entry[side] = now as MirroredService[Side];
+        if (side === 'consumers') {
+          followLayouts(
+            [...entry.consumers.values()].flatMap(({ layout }) =>
+              layout ? JSON.stringify(layout) : [],
+            ),
+          );
+        }
         for (const [name, member] of before) if (!now.has(name)) this.#onMember('down', member);
         for (const [name, member] of now) if (!before.has(name)) this.#onMember('up', member);
       };

@@ -1,7 +1,9 @@
 /** The processes that the catalogue lists, as read from their nodes. */
 import { z } from 'zod';
 import { formatHostPort } from '#support';
-import { readJson } from '#store';
+import { checkShape, readJson } from '#store';
+import { layoutName, layoutOf, layoutRule, type LayoutOption } from '../layouts/layout-option.js';
+import { instanceRule } from '../records/instance.js';
 import { readProvider } from '../records/provider-node.js';
 
 interface Member {
@@ -36,6 +38,22 @@ export interface Consumer extends Member {
   readonly pid?: number;
   /** The semver range in its options. Its reference policy can replace it. */
   readonly version?: string;
+  /** Where it finds the instances, if that is a built-in layout of another stack. */
+  readonly layout?: LayoutOption;
+}
+
+/** A server of another stack, which some consumer finds through a layout. */
+export interface ForeignInstance {
+  /** `host:port`. */
+  readonly address: string;
+  /** The layout's kind and folder, such as `curator:/services/users`. */
+  readonly layout: string;
+  readonly zone?: string;
+  readonly version?: string;
+  /** As its node has it. The service's policy can replace it. */
+  readonly weight: number;
+  readonly tls: boolean;
+  readonly metadata: Readonly<Record<string, string>>;
 }
 
 type Place = Pick<Member, 'group' | 'service'>;
@@ -48,6 +66,8 @@ const consumerRule = z.object({
   version: z.string().optional(),
   host: z.string().optional(),
   pid: z.int().optional(),
+  // A later release may have more kinds.
+  layout: layoutRule.optional().catch(undefined),
   startedAt: z.number().optional(),
 });
 
@@ -63,4 +83,24 @@ export function providerIn(place: Place, name: string, data: Uint8Array): Provid
 
 export function consumerIn(place: Place, _name: string, data: Uint8Array): Consumer {
   return { role: 'consumer', ...place, ...readJson(consumerRule, data) };
+}
+
+export function foreignInstanceIn(
+  option: LayoutOption,
+  name: string,
+  data: Buffer,
+): ForeignInstance | undefined {
+  const read = layoutOf(option).read({ name, data }, option);
+  if (!read) return undefined;
+  const {
+    host,
+    port,
+    zone,
+    version,
+    weight,
+    tls = false,
+    metadata = {},
+  } = checkShape(instanceRule, read);
+  const layout = `${layoutName(option)}:${option.path}`;
+  return { address: formatHostPort({ host, port }), layout, zone, version, weight, tls, metadata };
 }

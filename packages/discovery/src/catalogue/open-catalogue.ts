@@ -10,7 +10,7 @@ import {
   type RegistryLease,
 } from '#store';
 import { CatalogueMirror, type MirroredService } from './catalogue-mirror.js';
-import type { Consumer, Provider } from './members.js';
+import type { Consumer, ForeignInstance, Provider } from './members.js';
 
 export interface CatalogueOptions extends AccessOptions {
   /** Follows only this group. Default: all of them. */
@@ -26,6 +26,8 @@ export interface ServiceEntry {
   readonly methods: readonly string[];
   readonly providers: readonly Provider[];
   readonly consumers: readonly Consumer[];
+  /** Other stacks' servers that its consumers find through a built-in layout. Absent without any. */
+  readonly foreignInstances?: readonly ForeignInstance[];
 }
 
 export interface AppEntry {
@@ -78,7 +80,12 @@ function serviceEntry(group: string, name: string, members: MirroredService): Se
   providers.sort((a, b) => collator.compare(a.address, b.address));
   consumers.sort((a, b) => collator.compare(a.app, b.app) || collator.compare(a.id, b.id));
   const methods = sorted(providers.flatMap(({ methods }) => methods));
-  return { group, name, online: providers.length > 0, methods, providers, consumers };
+  const entry = { group, name, online: providers.length > 0, methods, providers, consumers };
+  const foreign = new Map([...members.foreign.values()].flat().map((it) => [it.address, it]));
+  // A server of ours that announces itself in a layout is a provider already.
+  for (const { address } of providers) foreign.delete(address);
+  if (foreign.size === 0) return entry;
+  return { ...entry, foreignInstances: sorted(foreign.keys()).map((at) => foreign.get(at)!) };
 }
 
 class LiveCatalogue extends EventEmitter implements Catalogue {

@@ -9,6 +9,7 @@ import {
   type KeptNode,
   type RegistryLease,
 } from '#store';
+import type { LayoutOption } from '../layouts/layout-option.js';
 
 export interface ConsumerRecord {
   readonly id: string;
@@ -18,6 +19,7 @@ export interface ConsumerRecord {
   readonly zone?: string;
   /** The range that it asks for. */
   readonly version?: string;
+  readonly layout?: LayoutOption;
 }
 
 /** Lists a client in the catalogue, in the background. A client works without it. */
@@ -28,7 +30,9 @@ export function registerConsumer(
 ): KeptNode {
   const path = childPath(paths.consumers(record.group, record.service), encodeName(record.id));
   const where = { host: lease.store.localAddress, pid: process.pid, startedAt: Date.now() };
-  const data = JSON.stringify({ format: NODE_FORMAT, ...record, ...where });
+  // A layout of the user's own is code, which no other process has.
+  const layout = typeof record.layout?.kind === 'string' ? record.layout : undefined;
+  const data = JSON.stringify({ format: NODE_FORMAT, ...record, layout, ...where });
   const kept = keepNode(lease, { path, data }, logger).catch((error: unknown) => {
     logger.warn(
       `This client of ${record.service} is not listed as a consumer: ${errorText(error)}`,

@@ -1,6 +1,14 @@
 import type { Invoke } from '#interface';
 import { errorText, formatHostPort } from '#support';
-import { CELL_BYTES, isSampled, MAX_CELLS, WireError, type Failure, type Reader } from '#wire';
+import {
+  CELL_BYTES,
+  Header,
+  isSampled,
+  MAX_CELLS,
+  WireError,
+  type Failure,
+  type Reader,
+} from '#wire';
 import type { Reporter } from '#monitoring';
 import { systemClock } from '../admission/clock.js';
 import { MemoryBudget, SMALL_BYTES } from '../admission/memory-budget.js';
@@ -139,7 +147,8 @@ export class Dispatcher {
     const meter = (route.meter ??= reporter.meter(service, method));
     // Many of other stacks' clients send the same sequence id every time.
     const sampled = isSampled(call.headers.speaksExtensions ? call.seqId : Math.random() * 2 ** 30);
-    reporter.report(meter, performance.now() - call.receivedAt, failure, sampled, () => ({
+    const callerId = call.headers.entries[Header.caller] ?? '';
+    reporter.report(meter, callerId, performance.now() - call.receivedAt, failure, sampled, () => ({
       traceId: call.traceId,
       service,
       method,

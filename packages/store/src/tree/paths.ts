@@ -62,10 +62,13 @@ export const paths = {
 
   users: `${ROOT_PATH}/users`,
   user: (name: string): string => named(paths.users, name),
+  audit: `${ROOT_PATH}/audit`,
   monitors: `${ROOT_PATH}/monitors`,
   monitor: (name: string): string => named(paths.monitors, name),
   elections: `${ROOT_PATH}/elections`,
   election: (name: string): string => named(paths.elections, name),
+  /** Ephemeral pointers to the elections whose folder is elsewhere. */
+  electionPaths: `${ROOT_PATH}/election-paths`,
   jobs: `${ROOT_PATH}/jobs`,
   job: (name: string): string => named(paths.jobs, name),
 };

@@ -1,0 +1,99 @@
+/** An edit of a document, from the first key press until it is stored or discarded. */
+import type { Revision, Stored } from '../../src/api/types.js';
+import { SECRET_FIELD, type UpdateDraft } from '../state/drafts.js';
+import { isConflict, isUnanswered, request } from '../state/request.js';
+import type { FormKind, Texts } from './form-kinds.js';
+
+const MAX_UNANSWERED = 5;
+
+export interface Draft<Value> {
+  /** What the user saw when they began to type. A save names its revision. */
+  readonly base: Revision<Value>;
+  readonly edited: Texts;
+  /** What was stored instead of `base` when a save was refused. */
+  readonly rival?: Revision<Value>;
+  /** The edits of saves that got no answer. One of them may be stored. */
+  readonly unanswered?: readonly Texts[];
+}
+
+export async function readRevision<Value>(path: string): Promise<Revision<Value>> {
+  const stored = await request<Stored<Value>>('GET', path);
+  if ('invalid' in stored) throw new Error(stored.invalid);
+  return stored;
+}
+
+/** Whether `stored` is `base` with `edited` on top, so that nobody else's change is in the form. */
+function isResultOf<Value>(
+  kind: FormKind<Value>,
+  base: Revision<Value>,
+  edited: Texts,
+  stored: Revision<Value>,
+): boolean {
+  // By the changes that they stand for, since `1.x = 90%` reads back as `1.x=90`.
+  const meaning = (value: Value, typed: Texts): string => {
+    const texts = kind.read(value);
+    const entries = Object.keys(texts).map((name) => [name, typed[name] ?? texts[name] ?? '']);
+    const all = Object.fromEntries(entries) as Texts;
+    // An emptied quota takes its window with it.
+    return JSON.stringify(kind.change({ ...all, windowMs: undefined }, all, stored.value));
+  };
+  const keyChanged = base.keyStamp !== stored.keyStamp;
+  return (
+    keyChanged === !!edited.keyAction && meaning(base.value, edited) === meaning(stored.value, {})
+  );
+}
+
+/** What was typed after `sent` left. */
+function typedSince(sent: Texts, edited: Texts): Texts {
+  const later = Object.fromEntries(
+    Object.entries(edited).filter(([name, text]) => text !== sent[name]),
+  );
+  return SECRET_FIELD in later ? { ...later, keyAction: edited.keyAction } : later;
+}
+
+interface Saving<Value> {
+  readonly path: string;
+  readonly kind: FormKind<Value>;
+  readonly update: UpdateDraft<Draft<Value>>;
+}
+
+/**
+ * Saves `draft` over its base. Resolves to what is then stored, with whether the user has typed on
+ * meanwhile; or to nothing after a conflict, which it notes in the draft.
+ */
+export async function saveDraft<Value>(
+  saving: Saving<Value>,
+  { base, edited: sent, unanswered = [] }: Draft<Value>,
+): Promise<{ stored: Revision<Value>; typedOn: boolean } | undefined> {
+  const { path, kind, update } = saving;
+  const change = kind.change(sent, { ...kind.read(base.value), ...sent }, base.value);
+  let stored: Revision<Value>;
+  try {
+    stored = await request<Revision<Value>>('PATCH', path, { revision: base.revision, change });
+  } catch (error) {
+    if (isUnanswered(error)) {
+      update(
+        (latest) =>
+          latest && { ...latest, unanswered: [...unanswered, sent].slice(-MAX_UNANSWERED) },
+      );
+      const advice = 'Your edit is kept, and may or may not be stored. Save it again.';
+      throw new Error(`${(error as Error).message} ${advice}`, { cause: error });
+    }
+    if (!isConflict(error)) throw error;
+    stored = await readRevision<Value>(path);
+    const own = unanswered.find((edited) => isResultOf(kind, base, edited, stored));
+    if (!own) return void update((latest) => latest && { ...latest, rival: stored });
+    // A key cannot be read back, so it is sent again.
+    if (own.keyAction || Object.keys(typedSince(own, sent)).length > 0) {
+      update((latest) => latest && { base: stored, edited: latest.edited });
+      return saveDraft(saving, { base: stored, edited: sent });
+    }
+  }
+  let typedOn = false;
+  update((latest) => {
+    const edited = typedSince(sent, latest?.edited ?? {});
+    typedOn = Object.keys(edited).length > 0;
+    return typedOn ? { base: stored, edited } : undefined;
+  });
+  return { stored, typedOn };
+}

@@ -1,0 +1,81 @@
+/**
+ * What users have typed and not yet sent. It lives outside the pages, in the tab's session storage,
+ * so it outlasts a navigation, a reload and a new login, and ends with the tab.
+ */
+import { useEffect, useState } from 'preact/hooks';
+import { useScope } from './route.js';
+
+const STORAGE_KEY = 'thriftkeeper-drafts';
+/** Of drafts that have no title. An unsaved edit is never dropped. */
+const MAX_UNTITLED = 100;
+
+interface Entry {
+  readonly user: string;
+  readonly title?: string;
+  readonly href: string;
+  readonly value: unknown;
+}
+
+/** The one that was typed in longest ago comes first. */
+const entries = new Map(
+  JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '[]') as [string, Entry][],
+);
+const changes = new EventTarget();
+
+/** A field of this name holds a secret key, which stays in memory. */
+export const SECRET_FIELD = '#key';
+
+function changed(): void {
+  const untitled = [...entries].filter(([, { title }]) => title === undefined);
+  for (const [key] of untitled.slice(0, -MAX_UNTITLED)) entries.delete(key);
+  changes.dispatchEvent(new Event('change'));
+  const text = JSON.stringify([...entries], (name, value: unknown) =>
+    name === SECRET_FIELD ? undefined : value,
+  );
+  try {
+    sessionStorage.setItem(STORAGE_KEY, text);
+  } catch {
+    // Past the browser's quota, drafts last until a reload, which `warnBeforeLeaving` asks about.
+    sessionStorage.removeItem(STORAGE_KEY);
+  }
+}
+
+function useEntries(): void {
+  const [, render] = useState({});
+  useEffect(() => {
+    const listener = (): void => render({});
+    changes.addEventListener('change', listener);
+    return () => changes.removeEventListener('change', listener);
+  }, []);
+}
+
+/** `change` gets the draft as it is by then, so it may run after an `await`, or after unmounting. */
+export type UpdateDraft<T> = (change: (latest: T | undefined) => T | undefined) => void;
+
+/** This user's draft of `name`. With a `title` it is an unsaved edit, which the menu lists. */
+export function useDraft<T>(name: string, title?: string): [T | undefined, UpdateDraft<T>] {
+  const user = useScope().login.name;
+  const key = JSON.stringify([user, name]);
+  const href = location.hash;
+  useEntries();
+  const read = (): T | undefined => entries.get(key)?.value as T | undefined;
+  const update: UpdateDraft<T> = (change) => {
+    const value = change(read());
+    entries.delete(key);
+    if (value !== undefined) entries.set(key, { user, title, href, value });
+    changed();
+  };
+  return [read(), update];
+}
+
+export function useUnsavedEdits(): Pick<Entry, 'title' | 'href'>[] {
+  const { login } = useScope();
+  useEntries();
+  return [...entries.values()].filter(({ user, title }) => user === login.name && title);
+}
+
+export function warnBeforeLeaving(): void {
+  addEventListener('beforeunload', (event) => {
+    if ([...entries.values()].some(({ title }) => title)) event.preventDefault();
+  });
+}

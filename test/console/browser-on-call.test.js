@@ -1,0 +1,280 @@
+// One console, one fleet and one page serve all of these, as they would one person on call.
+import assert from 'node:assert/strict';
+import { scheduleJob } from 'thriftkeeper/election';
+import { defer, until } from '../kit/index.js';
+import { serveLab } from '../kit/lab.js';
+import { useChromium } from './chromium.js';
+import { openConsole, PASSWORD } from './fixture.js';
+
+const POLICY = 'service?service=Lab&tab=policy';
+
+describe('on call in Chromium', function () {
+  this.timeout(90_000);
+  const { visit } = useChromium();
+  let site, page, policy, servers, post;
+  const works = [];
+  before(async () => {
+    site = await openConsole();
+    policy = site.governance.servicePolicy({ service: 'Lab' });
+    const work = (...args) => String(works.push(args.slice(0, 2)));
+    const options = { registry: site.registry, service: { version: '1.0.0' }, handlers: { work } };
+    servers = [await serveLab(options), await serveLab(options)];
+    const [{ token }] = await site.monitors();
+    const source = {
+      format: 1,
+      side: 'client',
+      group: 'default',
+      app: 'shop',
+      instance: 'c',
+      from: 0,
+      to: 1000,
+    };
+    post = (report) =>
+      site.anonymous(
+        'POST',
+        'reports',
+        { ...source, methods: [], records: [], ...report },
+        { authorization: `Bearer ${token}` },
+      );
+    page = await visit(site, 'admin');
+    page.on('dialog', (dialog) => dialog.accept());
+  });
+  beforeEach(() => policy.reset());
+
+  const stored = async () => (await policy.read()).value;
+  const holds = (label, text) => until(async () => (await page.label(label).inputValue()) === text);
+  const hasFocus = (locator) => locator.and(page.locator(':focus')).waitFor();
+  const save = () => page.button('Save').click();
+  /** `handle` stands in for a proxy, for the next request with this method. */
+  const interceptOnce = (method, handle) =>
+    page.route('**/api/documents/**', async function proxy(route) {
+      if (route.request().method() !== method) return route.fallback();
+      await handle(route);
+      await page.unroute('**/api/documents/**', proxy);
+    });
+  let failures = 0;
+  function fail(code) {
+    const traceId = String(++failures).padEnd(32, 'a');
+    const call = { service: 'Lab', method: 'echo', peer: servers[0].address };
+    const stats = { ...call, calls: 1, errors: { [code]: 1 }, totalMs: 1, histogram: [[0, 1]] };
+    const record = { ...call, traceId, code, startedAt: Date.now(), durationMs: 1 };
+    return post({ methods: [stats], records: [record] }).then(() => traceId);
+  }
+
+  it('keeps every view in its URL, and its rows still under the pointer', async () => {
+    const traceId = await fail('INTERNAL');
+    await fail('UNAVAILABLE');
+    await page.go('service?service=Lav');
+    await page.see('There is no service "Lav"');
+    await page.getByRole('link', { name: 'Lab', exact: true }).click();
+    await page.label('Time range').selectOption('1h');
+    await page.label('Where it is measured').selectOption('client');
+    await page.getByRole('link', { name: 'INTERNAL' }).click();
+    await page.row(traceId).waitFor();
+    assert.equal(await page.row('UNAVAILABLE').count(), 0);
+    await page.goBack();
+    await page.reload();
+    await holds('Time range', '1h');
+    await holds('Where it is measured', 'client');
+
+    await page.go('calls');
+    await page.row(traceId).hover();
+    const before = await page.row(traceId).boundingBox();
+    const newer = await fail('INTERNAL');
+    await page.see('Rows stay in place');
+    assert.deepEqual(await page.row(traceId).boundingBox(), before);
+    await page.context().grantPermissions(['clipboard-read']);
+    await page.button('Copy the trace id', page.row(traceId)).click();
+    assert.equal(await page.evaluate('navigator.clipboard.readText()'), traceId);
+    await page.getByRole('link', { name: traceId }).press('Enter');
+    await hasFocus(page.getByRole('searchbox'));
+    await page.reload();
+    await page.row(traceId).waitFor();
+    assert.equal(await page.row(newer).count(), 0);
+  });
+
+  it('keeps a draft through a navigation, a reload, a new login and a failing proxy', async () => {
+    await page.go('configuration');
+    await page.label('Properties').fill('a=1');
+    await page.go(POLICY);
+    await page.label('Secret key').selectOption('set');
+    await page.label('New key').fill('s3cret');
+    assert.doesNotMatch(await page.evaluate('JSON.stringify(sessionStorage)'), /s3cret/);
+    await page.button('Discard my edit').click();
+    await page.reload();
+    await page.button('Log out').click();
+    await page.label('Name').fill('admin');
+    await page.label('Password').fill(PASSWORD);
+    await page.button('Log in').click();
+    await page.getByRole('link', { name: 'Configuration of group default' }).click();
+    await holds('Properties', 'a=1');
+    await interceptOnce('GET', (route) => route.fulfill({ status: 502, body: 'Bad gateway' }));
+    await page.see('This is not live.');
+    await holds('Properties', 'a=1');
+
+    await interceptOnce('PATCH', async (route) => {
+      await page.label('Properties').fill('a=1\nb=2');
+      await route.continue();
+    });
+    await save();
+    await page.see('What you typed during the save is not stored yet.');
+    await holds('Properties', 'a=1\nb=2');
+    await interceptOnce('PATCH', (route) => route.fetch().then(() => route.abort()));
+    await save();
+    await page.see('may or may not be stored');
+    await save();
+    await page.see('Saved.');
+
+    await page.label('Properties').fill('mine=1');
+    await site.governance.configuration().update('a=1\nb=3');
+    await save();
+    await page.locator('ins').waitFor();
+    assert.deepEqual(await page.locator('del, ins').allTextContents(), ['− b=2', '+ b=3']);
+    await page.button('Discard my edit').click();
+  });
+
+  it('shows all of a conflict, and overwrites only by the button for that', async () => {
+    await policy.update({ secretKey: 'first', quota: { calls: 3 } });
+    await page.go(POLICY);
+    await holds('Quota', '3');
+    await page.label('Quota').fill('10');
+    await policy.update({ secretKey: 'second', quota: { calls: 99 }, split: { '1.x': 100 } });
+    await page.keyboard.press('Enter');
+    await page.row('Quota').getByText('99').waitFor();
+    await page.row('Secret key').getByText('Another key').waitFor();
+    await page.keyboard.press('Enter');
+    await page.see('Not saved. Choose below');
+    assert.equal((await stored()).quota.calls, 99);
+    await page.button('Save mine anyway').click();
+    await page.see('Saved.');
+    const { quota, split } = await stored();
+    assert.deepEqual([quota, split], [{ calls: 10 }, { '1.x': 100 }]);
+
+    await page.button('Reset…').click();
+    await policy.update({ quota: { calls: 77 } });
+    await page.button('Reset', page.dialog).click();
+    await page.dialog.getByText('77').waitFor();
+    await until(() =>
+      page
+        .button('Reset', page.dialog)
+        .click({ timeout: 500 })
+        .then(
+          () => false,
+          () => true,
+        ),
+    );
+    assert.equal((await stored()).quota, undefined);
+  });
+
+  it('says in plain words what is wrong with a value, or what it will do', async () => {
+    await page.go(POLICY);
+    for (const [label, text, said] of [
+      ['Quota', '-1', 'The quota cannot be negative.'],
+      ['Quota', '1.5', 'The quota must be a whole number of calls.'],
+      ['Split between versions', '1.x=30, 1.x=50, 2.x=50', 'The split names 1.x twice.'],
+    ]) {
+      await page.label(label).fill(text);
+      await save();
+      await page.see(said);
+      await page.button('Discard my edit').click();
+    }
+    await page.label('Quota').fill('0');
+    await page.label('Split between versions').fill('1.x=50, 9.x=50');
+    await page.see('A quota of 0 means no limit.');
+    await page.see('No instance runs 9.x.');
+    await page.button('Discard my edit').click();
+
+    const reference = site.governance.referencePolicy({ app: 'shop', service: 'Lab' });
+    await reference.update({ methods: { echo: { timeoutMs: 5 } } });
+    await page.go('reference?service=Lab&app=shop');
+    await holds('Timeouts by method (ms)', 'echo=5');
+    await page.label('Timeouts by method (ms)').fill('work = 200, wrok=1');
+    await page.see('No instance has the method wrok.');
+    await save();
+    await page.see('Saved.');
+    assert.deepEqual((await reference.read()).value.methods, {
+      work: { timeoutMs: 200 },
+      wrok: { timeoutMs: 1 },
+    });
+  });
+
+  it('calls once for a double click, asks about a blank argument, and keeps arguments', async () => {
+    await page.go(`service?service=Lab&tab=methods&method=work&instance=${servers[0].address}`);
+    await page.label('ms').fill('5');
+    await page.reload();
+    await holds('ms', '5');
+    await page.button('Call work').dblclick({ delay: 80 });
+    await page.label('Outcome').getByText('Returned').waitFor();
+    await page.label('Instance').selectOption(servers[1].address);
+    await page.label('Outcome').getByText('Returned').waitFor({ state: 'detached' });
+    await page.label('ms').fill('');
+    await page.button('Call work').click();
+    await page.dialog.getByText('Call work without ms?').waitFor();
+    assert.equal(works.length, 1);
+    await page.button('Call anyway').click();
+    await until(() => works.length === 2);
+    assert.equal(works[1][1], undefined);
+  });
+
+  it('shows ejections, and warns of the last instance when the other has weight 0', async () => {
+    const [first, second] = servers.map(({ address }) => address);
+    const ejected = { kind: 'ejected', service: 'Lab', subject: first, reason: 'it is slow' };
+    const reporting = setInterval(() => post({ conditions: [ejected] }), 300);
+    defer(() => clearInterval(reporting));
+    await page.go('service?service=Lab');
+    await page.label('Ejections and breakers').getByText('it is slow').waitFor();
+    await page.go('service?service=Lab&tab=instances');
+    await page.row(first).getByText('By shop: it is slow').waitFor();
+    await page.button('Weight', page.row(first)).click();
+    await hasFocus(page.dialog.getByRole('textbox'));
+    await page.keyboard.type('0\n');
+    await page.see('own: 100');
+    await page.button('Take out', page.row(second)).click();
+    await page.see('It is the last one.');
+    await page.keyboard.press('Escape');
+  });
+
+  it('shows a job without a master as such, and fits a phone', async () => {
+    const { registry, logger } = site;
+    let ran = false;
+    const job = await scheduleJob({
+      registry,
+      logger,
+      name: 'tick',
+      cron: '* * * * * *',
+      timezone: 'UTC',
+      run: () => (ran = true),
+    });
+    await until(() => ran);
+    await job.close();
+    for (const n of [28, 29])
+      await serveLab({ registry, service: { name: `com.acme.commerce.StockService${n}` } });
+    await page.go('');
+    await page
+      .locator('.map .name')
+      .getByText(/StockService29$/)
+      .waitFor();
+    await page.getByRole('combobox').focus();
+    await page.go('?group=other');
+    await page.see('No services in the group "other"');
+    await hasFocus(page.getByRole('combobox'));
+
+    await page.setViewportSize({ width: 390, height: 800 });
+    for (const [route, text] of [
+      ['elections', 'Cannot run'],
+      ['calls', 'INTERNAL'],
+      ['service?service=Lab&tab=instances', 'Take out'],
+    ]) {
+      await page.go(route);
+      await page.row(text).first().waitFor();
+      const { x, width } = await page.row(text).getByText(text).first().boundingBox();
+      assert.ok(x + width <= 390, `${text} is out of sight`);
+      assert.equal(await page.evaluate('document.documentElement.scrollWidth'), 390);
+      if (route === 'elections') assert.match(await page.row(text).textContent(), /:\d\d UTC/);
+    }
+    assert.ok((await page.locator('.sidebar').boundingBox()).height < 80);
+    await page.button('Menu').click();
+    await page.getByRole('link', { name: 'Users' }).click();
+    await page.row('admin').waitFor();
+  });
+});
