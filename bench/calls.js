@@ -31,6 +31,20 @@ export const CASES = {
     options: { heldObjects: 250_000 },
     who: EVERYONE,
   },
+  json: {
+    title: "Thrift's JSON protocol: getUser, 64 in flight",
+    work: 'getUser',
+    inFlight: 64,
+    options: { protocol: 'json' },
+    who: [OURS, 'thrift', 'thrift + generic-pool'],
+  },
+  'json-list': {
+    title: "Thrift's JSON protocol: 100 users, 16 in flight",
+    work: 'listUsers',
+    inFlight: 16,
+    options: { protocol: 'json' },
+    who: [OURS, 'thrift', 'thrift + generic-pool'],
+  },
   open: {
     title: "getUser in an open loop, at half of thrift's capacity",
     work: 'getUser',

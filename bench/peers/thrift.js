@@ -12,20 +12,22 @@ export function stockHandlers(generated) {
   return handlersFor(makeUsers((value) => new thrift.Int64(value)).map((user) => new User(user)));
 }
 
-export async function serve({ generated }) {
-  const options = { transport: thrift.TFramedTransport, protocol: thrift.TBinaryProtocol };
+const protocolOf = (name) => (name === 'json' ? thrift.TJSONProtocol : thrift.TBinaryProtocol);
+
+export async function serve({ generated, protocol }) {
+  const options = { transport: thrift.TFramedTransport, protocol: protocolOf(protocol) };
   const server = thrift.createServer(load(generated, 'Bench'), stockHandlers(generated), options);
   server.on('connection', (socket) => socket.setNoDelay(true)).on('error', () => {});
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
 }
 
-export function connect({ generated, port, pooled, unframed }) {
+export function connect({ generated, port, pooled, unframed, protocol }) {
   const transport = unframed ? thrift.TBufferedTransport : thrift.TFramedTransport;
   const create = async () => {
     const connection = thrift.createConnection('127.0.0.1', port, {
       transport,
-      protocol: thrift.TBinaryProtocol,
+      protocol: protocolOf(protocol),
     });
     await once(connection, 'connect');
     return thrift.createClient(load(generated, 'Bench'), connection);

@@ -22,9 +22,9 @@ export async function serve({ registry, workers, cpuBound, instances = 1 }) {
   return (await bootstrap({ registry, services, workers })).port;
 }
 
-export function connect({ registry, port, secretKey }) {
+export function connect({ registry, port, secretKey, protocol }) {
   return getBalancedClient(
     Bench,
-    registry ? { registry, secretKey } : { addresses: [`127.0.0.1:${port}`] },
+    registry ? { registry, secretKey, protocol } : { addresses: [`127.0.0.1:${port}`] },
   );
 }

@@ -208,6 +208,21 @@ describe('call', () => {
     assert.deepEqual(answers, [{ big: '1' }, { big: '1' }]);
   });
 
+  it('calls and describes in the dialect that flags or settings choose', async () => {
+    const verify = (username, password) => username === 'ann' && password === 'a:b';
+    const { cli, server } = await fleet({ sasl: { verify } });
+    const at = `--address ${server.address}`;
+    const [answer, described] = await Promise.all([
+      cli.json(
+        `call Shapes.echo [{"big":1}] ${at} --sasl ann:a:b --transport ttheader --compression zlib`,
+      ),
+      cli.json(`describe Shapes ${at} --json --protocol json`, {
+        env: { THRIFTKEEPER_SASL: 'ann:a:b' },
+      }),
+    ]);
+    assert.deepEqual([answer, described.name], [{ big: '1' }, 'Shapes']);
+  });
+
   it('calls over TLS', async () => {
     const tls = await selfSigned('shapes');
     const { cli } = await fleet({ tls });

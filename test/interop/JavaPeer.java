@@ -77,8 +77,15 @@ public class JavaPeer implements Exchange.Iface {
 
   static TProtocolFactory protocols(String name) {
     if (name.equals("compact")) return new TCompactProtocol.Factory();
+    if (name.equals("json")) return new TJSONProtocol.Factory();
     boolean strict = name.equals("binary");
     return new TBinaryProtocol.Factory(strict, strict);
+  }
+
+  /** `framed+zlib` puts zlib on the frames, as Apache's own test programs do. */
+  static TTransport layered(String transport, TTransport socket) throws TTransportException {
+    TTransport inner = transport.startsWith("framed") ? new TFramedTransport(socket) : socket;
+    return transport.endsWith("+zlib") ? new TZlibTransport(inner) : inner;
   }
 
   static TSSLTransportFactory.TSSLTransportParameters tls(boolean withKey, boolean requireKey) {
@@ -88,7 +95,7 @@ public class JavaPeer implements Exchange.Iface {
     return parameters;
   }
 
-  static int serve(boolean framed, String protocol, boolean multiplexed, String security) throws Exception {
+  static int serve(String transport, String protocol, boolean multiplexed, String security) throws Exception {
     TProcessor processor = new Exchange.Processor<>(new JavaPeer("first"));
     if (multiplexed) {
       var services = new TMultiplexedProcessor();
@@ -99,7 +106,7 @@ public class JavaPeer implements Exchange.Iface {
     var address = new InetSocketAddress(HOST, 0);
     TServer server;
     int port;
-    if (framed && security.equals("plain")) {
+    if (transport.equals("framed") && security.equals("plain")) {
       var socket = new TNonblockingServerSocket(address);
       port = socket.getPort();
       server = new TNonblockingServer(
@@ -111,7 +118,11 @@ public class JavaPeer implements Exchange.Iface {
               0, 0, InetAddress.getByName(HOST), tls(true, security.equals("mutual")));
       port = socket.getServerSocket().getLocalPort();
       var args = new TThreadPoolServer.Args(socket).processor(processor).protocolFactory(protocols(protocol));
-      if (framed) args.transportFactory(new TFramedTransport.Factory());
+      args.transportFactory(transport.equals("sasl") ? PlainLogin.server() : new TTransportFactory() {
+        public TTransport getTransport(TTransport accepted) throws TTransportException {
+          return layered(transport, accepted);
+        }
+      });
       server = new TThreadPoolServer(args);
     }
     new Thread(server::serve).start();
@@ -131,13 +142,15 @@ public class JavaPeer implements Exchange.Iface {
     }
   }
 
-  static String call(boolean framed, String protocolName, boolean multiplexed, String security, int port) throws Exception {
+  static String call(String transport, String protocolName, boolean multiplexed, String security, int port) throws Exception {
     TTransport socket = security.equals("plain")
         ? new TSocket(HOST, port, 20_000)
         : TSSLTransportFactory.getClientSocket(HOST, port, 20_000, tls(security.equals("mutual"), false));
     try (socket) {
       if (!socket.isOpen()) socket.open();
-      TProtocol protocol = protocols(protocolName).getProtocol(framed ? new TFramedTransport(socket) : socket);
+      TTransport outer = transport.equals("sasl") ? PlainLogin.client(socket) : layered(transport, socket);
+      if (!outer.isOpen()) outer.open();
+      TProtocol protocol = protocols(protocolName).getProtocol(outer);
       var client = new Newer.Client(multiplexed ? new TMultiplexedProtocol(protocol, "Second") : protocol);
       var own = new JavaPeer("client");
 
@@ -167,12 +180,11 @@ public class JavaPeer implements Exchange.Iface {
     var input = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = input.readLine()) != null; ) {
       String[] words = line.split(" ");
-      boolean framed = words[2].equals("framed");
       boolean multiplexed = words[4].equals("true");
       try {
         Object answer = words[1].equals("serve")
-            ? serve(framed, words[3], multiplexed, words[5])
-            : call(framed, words[3], multiplexed, words[5], Integer.parseInt(words[6]));
+            ? serve(words[2], words[3], multiplexed, words[5])
+            : call(words[2], words[3], multiplexed, words[5], Integer.parseInt(words[6]));
         System.out.println(words[0] + " ok " + answer);
       } catch (Exception failure) {
         System.out.println(words[0] + " failed " + failure);

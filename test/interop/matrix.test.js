@@ -18,11 +18,29 @@ function dialects(transports, protocols, securities = ['plain']) {
 }
 
 const USUAL = dialects(['unframed', 'framed'], ['binary', 'old-binary', 'compact']);
+const single = (...args) => dialects(...args).filter(({ multiplexed }) => !multiplexed);
+const JSON_AND_ZLIB = [
+  ...single(['unframed', 'framed'], ['json']),
+  ...single(['unframed+zlib', 'framed+zlib'], ['binary', 'compact']),
+];
 const DIALECTS = {
-  Java: [...USUAL, ...dialects(['unframed', 'framed'], ['binary', 'compact'], ['tls', 'mutual'])],
-  Python: [...USUAL, ...dialects(['header', 'header+zlib'], ['binary', 'compact'])],
+  Java: [
+    ...USUAL,
+    ...dialects(['unframed', 'framed'], ['binary', 'compact'], ['tls', 'mutual']),
+    ...JSON_AND_ZLIB,
+    ...single(['sasl'], ['binary', 'compact'], ['plain', 'tls']),
+  ],
+  Python: [
+    ...USUAL,
+    ...dialects(['header', 'header+zlib'], ['binary', 'compact']),
+    ...JSON_AND_ZLIB,
+    ...single(['framed-header'], ['binary', 'compact']),
+  ],
   Node: [...USUAL, ...dialects(['header'], ['binary'])],
 };
+
+/** That of PlainLogin.java. */
+const LOGIN = { username: 'ann', password: 'pässword' };
 
 /**
  * The fields of the sample that a peer itself reads or writes wrongly. They must be exactly these,
@@ -39,7 +57,13 @@ function faultsOf(peerName, { protocol }) {
 
 /** The dialect of a connection's first message, so that no cell passes by falling back to another. */
 function dialectOnWire(bytes) {
-  const protocolAt = (at) => ({ 0x80: 'binary', 0x82: 'compact' })[bytes[at]] ?? 'old-binary';
+  if (bytes.includes('\x01\0\0\0\x05PLAIN')) return { transport: 'sasl' };
+  if (bytes[0] === 0x78) return { transport: 'unframed+zlib' };
+  if (bytes[4] === 0x78) return { transport: 'framed+zlib' };
+  if (bytes.readUInt16BE(8) === 0x0fff)
+    return { ...dialectOnWire(bytes.subarray(4)), transport: 'framed-header' };
+  const protocolAt = (at) =>
+    ({ 0x80: 'binary', 0x82: 'compact', 0x5b: 'json' })[bytes[at]] ?? 'old-binary';
   if (bytes.readUInt16BE(4) === 0x0fff) {
     const protocol = { 0: 'binary', 2: 'compact' }[bytes[14]];
     return { transport: bytes[15] === 0 ? 'header' : 'header+zlib', protocol };
@@ -88,13 +112,15 @@ for (const [peerName, start] of Object.entries(START)) {
       return { port: server.port, callers };
     }
 
-    /** Our client always writes the strict header and no zlib, and reads what it is sent. */
-    async function ourClient({ transport, protocol, multiplexed, security }, port) {
+    /** Our client always writes the strict header, and reads what it is sent. */
+    async function ourClient({ transport, protocol, multiplexed, security }, port, sasl = LOGIN) {
       const client = await getBalancedClient(Newer, {
         addresses: [`127.0.0.1:${port}`],
         // Left out for unframed binary, which must be the default.
-        transport: transport === 'unframed' ? undefined : transport.replace('+zlib', ''),
-        protocol: protocol === 'compact' ? protocol : undefined,
+        transport: /^(unframed|sasl)/.test(transport) ? undefined : transport.replace('+zlib', ''),
+        protocol: protocol.endsWith('binary') ? undefined : protocol,
+        compression: transport.endsWith('+zlib') ? 'zlib' : undefined,
+        sasl: transport === 'sasl' ? sasl : undefined,
         multiplexed: multiplexed && 'Second',
         tls: security === 'plain' ? false : { ca: java.cert, ...(security === 'mutual' && ours) },
         logger: recordingLogger(),
@@ -112,7 +138,8 @@ for (const [peerName, start] of Object.entries(START)) {
         assert.deepEqual(await peer.call(dialect, relay.port), faults);
         const { transport, protocol, security } = dialect;
         if (security === 'plain') {
-          assert.deepEqual(dialectOnWire(relay.first()), { transport, protocol });
+          // SASL and zlib hide the protocol.
+          assert.deepEqual({ protocol, ...dialectOnWire(relay.first()) }, { transport, protocol });
         }
         assert.deepEqual(callers, [dialect.security === 'mutual' ? 'CN=java' : undefined]);
       });
@@ -137,6 +164,17 @@ for (const [peerName, start] of Object.entries(START)) {
 
     if (peerName !== 'Java') return;
     const [tls, mutual] = ['tls', 'mutual'].map((security) => ({ ...plain, security }));
+
+    it('refuses our client for a wrong SASL password', async () => {
+      const sasl = { ...plain, transport: 'sasl' };
+      const port = await peer.serve(sasl);
+      const stranger = await ourClient(sasl, port, { ...LOGIN, password: 'wrong' });
+      await assert.rejects(stranger.whoami(), {
+        code: 'UNAUTHENTICATED',
+        executed: 'no',
+        message: /No such login/,
+      });
+    });
 
     it('is refused by our server under mutual TLS when it has no certificate', async () => {
       const { port, callers } = await ourServer('mutual');

@@ -46,7 +46,10 @@ async function keyStores({ java, ours }) {
 export const START = {
   async Java(certificates) {
     const [java, stores] = await Promise.all([
-      compileJava({ sources: ['test/interop/JavaPeer.java'], idl: [IDL] }),
+      compileJava({
+        sources: ['test/interop/JavaPeer.java', 'test/interop/PlainLogin.java'],
+        idl: [IDL],
+      }),
       keyStores(certificates),
     ]);
     return driving(java.start('JavaPeer', [stores]));

@@ -10,6 +10,7 @@ from interop_exchange.ttypes import Choice, Nothing, Refused, Sample, Tree
 from thrift.protocol.TBinaryProtocol import TBinaryProtocolFactory
 from thrift.protocol.TCompactProtocol import TCompactProtocolFactory
 from thrift.protocol.THeaderProtocol import THeaderProtocolFactory
+from thrift.protocol.TJSONProtocol import TJSONProtocolFactory
 from thrift.protocol.TMultiplexedProtocol import TMultiplexedProtocol
 from thrift.server.TServer import TThreadedServer
 from thrift.Thrift import TApplicationException
@@ -17,6 +18,7 @@ from thrift.TMultiplexedProcessor import TMultiplexedProcessor
 from thrift.transport.THeaderTransport import THeaderSubprotocolID, THeaderTransformID
 from thrift.transport.TSocket import TServerSocket, TSocket
 from thrift.transport.TTransport import TBufferedTransportFactory, TFramedTransportFactory
+from thrift.transport.TZlibTransport import TZlibTransport
 
 HOST = "127.0.0.1"
 
@@ -90,11 +92,23 @@ class ZlibHeaderFactory(THeaderProtocolFactory):
         return protocol
 
 
+class ZlibOver:
+    def __init__(self, inner):
+        self.inner = inner
+
+    def getTransport(self, trans):
+        return TZlibTransport(self.inner.getTransport(trans))
+
+
 def factories(transport, protocol):
-    transports = TFramedTransportFactory() if transport == "framed" else TBufferedTransportFactory()
-    if transport.startswith("header"):
+    transports = TFramedTransportFactory() if transport.startswith("framed") else TBufferedTransportFactory()
+    if "header" in transport:
         factory = ZlibHeaderFactory if transport == "header+zlib" else THeaderProtocolFactory
         return transports, factory(default_protocol=getattr(THeaderSubprotocolID, protocol.upper()))
+    if transport.endswith("+zlib"):
+        transports = ZlibOver(transports)
+    if protocol == "json":
+        return transports, TJSONProtocolFactory()
     if protocol == "compact":
         return transports, TCompactProtocolFactory()
     strict = protocol == "binary"

@@ -1,3 +1,4 @@
 export * from './index.js';
 export * from './inspect/json-call.js';
 export * from './inspect/reflection.js';
+export { speaksHeader } from './options/client-options.js';

@@ -7,12 +7,15 @@ export type Metadata = Record<string, string>;
 
 /** The other end of a call's connection. */
 export interface Peer {
+  /** On a Unix socket it is `unix:` and the server's path, and `port` is 0. */
   readonly host: string;
   readonly port: number;
   /** The caller's certificate, under mutual TLS, once it has been verified. */
   readonly certificate?: X509Certificate;
-  /** The `app` that a caller of this framework gives for itself. It is not authenticated. */
+  /** The `app` that a caller of this framework gives for itself, or a SASL name. It is not authenticated. */
   readonly app?: string;
+  /** The name of the SASL login that the server's `sasl.verify` accepted. */
+  readonly user?: string;
 }
 
 /** The last argument of every handler. */

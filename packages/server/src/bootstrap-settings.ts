@@ -6,10 +6,8 @@ import {
   type SettingValues,
 } from '#settings';
 import type { BootstrapOptions } from './bootstrap.js';
-import { SERVER_SETTINGS } from './config/options.js';
+import { settingNamesFor } from './config/options.js';
 import { SETTINGS_VARIABLE, workerNumber } from './workers/messages.js';
-
-const NAMES = [...SERVER_SETTINGS, 'workers'] as const;
 
 /**
  * The options with what the environment, the registry's configuration and the settings file add.
@@ -27,20 +25,22 @@ export async function applySettings(
   }
 
   const { settingsFile, settings } = given;
+  const names = [...settingNamesFor(given), 'workers'] as const;
   const logger = messageFirst(given.logger ?? defaultLogger);
   const resolve = resolveSettings({
     settingsFile,
     settings,
     logger,
-    ...Object.fromEntries(NAMES.map((key) => [key, given[key]])),
+    ...Object.fromEntries(names.map((key) => [key, given[key]])),
     registry: given.registry || undefined,
   });
   const combine = (values: SettingValues): BootstrapOptions => {
-    const chosen = Object.fromEntries(NAMES.map((key) => [key, values[key]]));
+    const chosen = Object.fromEntries(names.map((key) => [key, values[key]]));
     process.env[SETTINGS_VARIABLE] = JSON.stringify(chosen);
     return { ...given, ...chosen, registry: given.registry !== false && values.registry };
   };
-  if (given.registry === false) return { options: combine(resolve()), release };
+  const local = combine(resolve());
+  if (local.registry === false || local.path !== undefined) return { options: local, release };
   // Kept open, so that the server goes on with this connection.
   const { first, stop } = await readConfiguredSettings(resolve, logger);
   return { options: combine(first), release: stop };

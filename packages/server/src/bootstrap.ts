@@ -11,6 +11,7 @@ import { applySettings } from './bootstrap-settings.js';
 import { Engine } from './lifecycle/engine.js';
 import type { Implementation } from './config/implement.js';
 import {
+  checkPathAlone,
   servicesRule,
   settingRules,
   type ServerOptions,
@@ -61,6 +62,7 @@ const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
  */
 export async function bootstrap(options: BootstrapOptions): Promise<Server> {
   checkOptions('bootstrap', rules, options);
+  checkPathAlone('bootstrap', options);
   const { options: combined, release } = await applySettings(options);
   try {
     const { services, workers, workerTimeoutMs, onShutdown, ...settings } = checkOptions(

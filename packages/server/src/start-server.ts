@@ -2,7 +2,8 @@ import { checkOptions, strictOptions } from '#support';
 import { withSettings } from '#settings';
 import { Engine } from './lifecycle/engine.js';
 import {
-  SERVER_SETTINGS,
+  checkPathAlone,
+  settingNamesFor,
   servicesRule,
   settingRules,
   type ServerOptions,
@@ -10,11 +11,14 @@ import {
 import { runServer, type Server } from './lifecycle/run-server.js';
 
 const rules = strictOptions({ services: servicesRule, ...settingRules });
-const names = Object.fromEntries(SERVER_SETTINGS.map((name) => [name, name]));
 
 /** Resolves once the server listens and is registered. It installs nothing global. */
-export function startServer(options: ServerOptions): Promise<Server> {
-  const use = { caller: 'startServer', names, local: options?.registry === false };
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const given: Partial<ServerOptions> = options ?? {};
+  checkPathAlone('startServer', given);
+  const names = Object.fromEntries(settingNamesFor(given).map((name) => [name, name]));
+  const local = given.registry === false || given.path !== undefined;
+  const use = { caller: 'startServer', names, local };
   return withSettings(options, use, start);
 }
 

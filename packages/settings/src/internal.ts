@@ -7,3 +7,4 @@ export * from './open-configuration.js';
 export { parseProperties } from './properties.js';
 export * from './settings-file.js';
 export * from './with-settings.js';
+export { parseLogin } from './known-settings.js';

@@ -1,5 +1,5 @@
 /** Every setting that can come from outside the code, with its names and how its text is read. */
-import { parseHostPort } from '#support';
+import { parseHostPort, PROTOCOL_NAMES, TRANSPORT_NAMES } from '#support';
 import { parseRegistryAddress, pathProblem } from '#store';
 import { BALANCERS } from './balancer-names.js';
 import { parseDuration } from './duration.js';
@@ -70,6 +70,15 @@ function advertise(value: string): string {
 const auth = (value: string): string =>
   /^[^:]+:./s.test(value) ? value : refuse('expected user:password');
 
+/** The password is all that follows the first colon. */
+export function parseLogin(value: string): {
+  readonly username: string;
+  readonly password: string;
+} {
+  const [username, ...password] = auth(value).split(':');
+  return { username: username!, password: password.join(':') };
+}
+
 const MANY = 2 ** 31 - 1;
 
 export const KNOWN_SETTINGS = {
@@ -99,6 +108,7 @@ export const KNOWN_SETTINGS = {
 
   host: { read: text },
   port: { read: whole(0, 65535), spring: ['server.port'] },
+  path: { read: text, local: true },
   advertise: { read: advertise },
   workers: { read: whole(1, 1024) },
   maxConcurrency: { read: whole(1, MANY) },
@@ -110,6 +120,10 @@ export const KNOWN_SETTINGS = {
   timeoutMs: { read: time(1) },
   balancer: { read: oneOf(...BALANCERS) },
   secretKey: { read: text, secret: true },
+  transport: { read: oneOf(...TRANSPORT_NAMES) },
+  protocol: { read: oneOf(...PROTOCOL_NAMES) },
+  compression: { read: oneOf('zlib') },
+  sasl: { read: parseLogin, secret: true },
 } satisfies Record<string, KnownSetting<unknown>>;
 
 export type SettingName = keyof typeof KNOWN_SETTINGS;

@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import type { Logger } from '#interface';
-import { checkOptions, defaultApp, defaultLogger, optionRules, strictOptions } from '#support';
+import {
+  checkOptions,
+  defaultApp,
+  defaultLogger,
+  optionRules,
+  PROTOCOL_NAMES,
+  strictOptions,
+  TRANSPORT_NAMES,
+} from '#support';
 import { lazyRegistry, registryRule, type Registry } from '#store';
 import { folderRule } from '#discovery';
 import { BALANCERS } from './balancer-names.js';
@@ -51,6 +59,11 @@ export interface SettingsOptions {
   readonly timeoutMs?: number;
   readonly balancer?: (typeof BALANCERS)[number];
   readonly secretKey?: string;
+  readonly transport?: (typeof TRANSPORT_NAMES)[number];
+  readonly protocol?: (typeof PROTOCOL_NAMES)[number];
+  readonly compression?: 'zlib';
+  /** For services. Outside the code it is written `user:password`. */
+  readonly sasl?: { readonly username: string; readonly password: string };
 }
 
 export interface Settings {
@@ -72,7 +85,10 @@ export interface Settings {
   readonly port?: number;
   /** Options for `getBalancedClient`. */
   readonly client: Pick<Settings, 'registry' | 'app' | 'group' | 'zone'> &
-    Pick<SettingsOptions, 'timeoutMs' | 'balancer' | 'secretKey'>;
+    Pick<
+      SettingsOptions,
+      'timeoutMs' | 'balancer' | 'secretKey' | 'transport' | 'protocol' | 'compression' | 'sasl'
+    >;
   /** Every key of the file, also those of other programs. */
   readonly values: Readonly<Record<string, string>>;
 }
@@ -103,6 +119,10 @@ export const settingsRules = {
   timeoutMs: optionRules.milliseconds.optional(),
   balancer: z.enum(BALANCERS).optional(),
   secretKey: z.string().min(1).optional(),
+  transport: z.enum(TRANSPORT_NAMES).optional(),
+  protocol: z.enum(PROTOCOL_NAMES).optional(),
+  compression: z.literal('zlib').optional(),
+  sasl: strictOptions({ username: z.string(), password: z.string() }).optional(),
 };
 
 /** All settings, from every source. */
@@ -182,7 +202,9 @@ export function publicSettings(all: SettingValues): Settings {
   const { registry, app, group, zone, watch = [], electionRoot, port, values } = all;
   const { sessionTimeoutMs, connectTimeoutMs, timeoutMs, balancer, secretKey } = all;
   const shared = { registry, app, group, zone };
-  const client = defined({ ...shared, timeoutMs, balancer, secretKey });
+  const { transport, protocol, compression, sasl } = all;
+  const dialect = { transport, protocol, compression, sasl };
+  const client = defined({ ...shared, timeoutMs, balancer, secretKey, ...dialect });
   const rest = { sessionTimeoutMs, connectTimeoutMs, watch, electionRoot, port };
   return defined({ ...shared, ...rest, client, values });
 }

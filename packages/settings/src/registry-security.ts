@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { errorText } from '#support';
 import type { lazyRegistry } from '#store';
-import type { Layer } from './known-settings.js';
+import { parseLogin, type Layer } from './known-settings.js';
 
 type SecuritySettings = Pick<Layer, `registry${'Sasl' | 'Tls' | 'Ca' | 'Cert' | 'Key'}`>;
 
@@ -24,8 +24,7 @@ export function registrySecurity(
   settings: SecuritySettings,
 ): Pick<Parameters<typeof lazyRegistry>[1], 'sasl' | 'tls'> {
   const { registrySasl, registryTls, registryCa, registryCert, registryKey } = settings;
-  const [username, ...password] = registrySasl?.split(':') ?? [];
-  const sasl = username === undefined ? undefined : { username, password: password.join(':') };
+  const sasl = registrySasl === undefined ? undefined : parseLogin(registrySasl);
   if (!(registryTls ?? registryCa ?? registryCert ?? registryKey)) return { sasl };
   const tls = {
     ca: readPem('registryCa', registryCa),

@@ -1,7 +1,7 @@
 import { isIPv6 } from 'node:net';
 
 export interface HostPort {
-  /** A name or an IP address, without brackets. */
+  /** A name or an IP address, without brackets. For a Unix socket it is `unix:PATH`, with port 0. */
   readonly host: string;
   readonly port: number;
 }
@@ -30,7 +30,33 @@ export function parseHostPort(text: string, defaultPort?: number): HostPort {
   return { host, port };
 }
 
+const UNIX = 'unix:';
+
+/** What the system has room for. Node cuts a longer path short without a word. */
+const MAX_PATH_BYTES = process.platform === 'linux' ? 107 : 103;
+
+/** The address of the Unix socket at `path`. */
+export function unixAddress(path: string): HostPort {
+  if (path === '' || Buffer.byteLength(path) > MAX_PATH_BYTES) {
+    throw new Error(
+      `The path of a Unix socket takes 1 to ${MAX_PATH_BYTES} bytes, and "${path}" does not.`,
+    );
+  }
+  return { host: UNIX + path, port: 0 };
+}
+
+export function socketPathOf({ host }: Pick<HostPort, 'host'>): string | undefined {
+  return host.startsWith(UNIX) ? host.slice(UNIX.length) : undefined;
+}
+
+/** Reads `host:port`, `unix:PATH`, or `unix:///PATH` as gRPC writes it. `unix:9090` is a host. */
+export function parseAddress(text: string): HostPort {
+  const path = /^unix:(?!\s*\d+$)(?:\/\/(?=\/))?(.*)$/s.exec(text.trim())?.[1];
+  return path === undefined ? parseHostPort(text) : unixAddress(path);
+}
+
 export function formatHostPort({ host, port }: HostPort): string {
+  if (host.startsWith(UNIX)) return host;
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }
 

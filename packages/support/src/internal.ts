@@ -4,6 +4,7 @@ export * from './call-listener.js';
 export * from './check-options.js';
 export * from './default-app.js';
 export * from './default-logger.js';
+export * from './dialect-names.js';
 export * from './error-text.js';
 export * from './fingerprint.js';
 export * from './host-port.js';

@@ -119,7 +119,7 @@ export const everyDialect = entries.map((entries) =>
   TRANSPORTS.flatMap((transport) => [
     ...EVERY_PROTOCOL.map((protocol) => ({ transport, protocol, strict: true, entries })),
     { transport, protocol: 'binary', strict: false, entries },
-  ]),
+  ]).concat({ transport: 'header', protocol: 'compact', compression: 'zlib', entries }),
 );
 
 export const chunkSizes = fc.array(

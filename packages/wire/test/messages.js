@@ -4,7 +4,7 @@ import { dialectOf, Inbox, MessageType, methodCodec, Reader, Writer } from '../d
 
 export const PROTOCOLS = ['binary', 'compact'];
 export const EVERY_PROTOCOL = [...PROTOCOLS, 'json'];
-export const TRANSPORTS = ['buffered', 'framed', 'header'];
+export const TRANSPORTS = ['buffered', 'framed', 'header', 'framed-header', 'ttheader'];
 export const LIMITS = { maxMessageBytes: 100 * 2 ** 20, maxDepth: 64 };
 
 export const hex = (digits) => Buffer.from(digits.replaceAll(' ', ''), 'hex');

@@ -56,15 +56,15 @@ def write(out, node):
 def message(call, dialect):
     transport = memory = TMemoryBuffer()
     compact = dialect["protocol"] == "compact"
-    if dialect["transport"] == "framed":
+    if dialect["transport"].startswith("framed"):
         transport = TFramedTransport(memory)
-    elif dialect["transport"] == "header":
+    if dialect["transport"].endswith("header"):
         inner = THeaderSubprotocolID.COMPACT if compact else THeaderSubprotocolID.BINARY
-        transport = THeaderTransport(memory, [THeaderClientType.HEADERS], inner)
+        transport = THeaderTransport(transport, [THeaderClientType.HEADERS], inner)
         transport.sequence_id = call["seqId"]
         for key, value in dialect["entries"]:
             transport.set_header(key.encode(), value.encode())
-        if dialect.get("zlib"):
+        if dialect.get("compression"):
             transport.add_transform(THeaderTransformID.ZLIB)
     if compact:
         out = TCompactProtocol(transport)

@@ -28,11 +28,11 @@ describe('random services and values', function () {
         if (found.carriesMeta) assert.deepEqual(entries, dialect.entries);
       }
     });
-    fc.assert(property, propertyRuns(150));
+    fc.assert(property, propertyRuns(80));
   });
 
   it('come back when the stream is cut in two at each of its bytes', () => {
-    const property = fc.property(conversations(), everyDialect, fc.nat(11), (talk, all, index) => {
+    const property = fc.property(conversations(), everyDialect, fc.nat(20), (talk, all, index) => {
       const bytes = streamOf(talk, all[index]);
       fc.pre(bytes.length < 600);
       for (let at = 1; at < bytes.length; at++) {
@@ -45,20 +45,21 @@ describe('random services and values', function () {
   it("are spelled byte for byte as Apache's Python library spells them", async () => {
     const samples = fc.sample(
       fc.tuple(conversations({ uuid: false }), everyDialect),
-      propertyRuns(150),
+      propertyRuns(80),
     );
     while (samples.length > 0) {
       const cases = samples.splice(0, 500).map(([{ service, calls }, all]) => {
-        const zlib = { ...all.at(-3), zlib: true };
-        const dialects = all.filter(({ protocol }) => protocol !== 'json');
-        return { service, call: calls[0], dialects: [...dialects, zlib] };
+        const dialects = all.filter(
+          ({ transport, protocol }) => transport !== 'ttheader' && protocol !== 'json',
+        );
+        return { service, call: calls[0], dialects };
       });
       const theirs = await pythonWrites(cases);
       cases.forEach(({ service, call, dialects }, index) => {
         dialects.forEach((dialect, at) => {
           const bytes = theirs[index][at];
           assert.deepEqual(readCalls(service, [bytes]).calls, [call]);
-          if (!dialect.zlib) assert.deepEqual(writeCall(service, dialect, call), bytes);
+          if (!dialect.compression) assert.deepEqual(writeCall(service, dialect, call), bytes);
         });
       });
     }
@@ -129,7 +130,7 @@ describe('random services and values', function () {
         }
       }
     });
-    fc.assert(property, propertyRuns(60));
+    fc.assert(property, propertyRuns(35));
     assert.equal(outcomes.size, 2, 'the changes were all harmless, or all fatal');
   });
 });

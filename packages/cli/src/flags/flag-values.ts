@@ -1,7 +1,7 @@
 /** Readers of the values that people type after a flag. Each refuses with exit code 2. */
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { errorText, formatHostPort, parseHostPort } from '#support';
+import { errorText, formatHostPort, parseAddress, parseHostPort } from '#support';
 import type { LayoutKind, LayoutOption } from '#discovery';
 import type { Quota, Split } from '#governance';
 
@@ -49,7 +49,7 @@ const SHARED_FLAGS: Record<string, (text: string) => unknown> = {
   registry: async (text) => (await import('#store')).parseRegistryAddress(text),
   group: readName,
   app: readName,
-  address: readAddress,
+  address: parseAddress,
   version: readVersionRange,
 };
 

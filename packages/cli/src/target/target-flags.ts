@@ -1,7 +1,7 @@
 /** How `describe` and `call` find a service's schema and its servers. */
 import { Option, type Command } from 'commander';
 import { isService, RpcError, type Service } from '#interface';
-import { didYouMean } from '#support';
+import { didYouMean, PROTOCOL_NAMES, TRANSPORT_NAMES } from '#support';
 import type { ClientOptions } from '#client';
 import { whyAbsent } from './find-service.js';
 import { flagValue, readDuration, readLayout } from '../flags/flag-values.js';
@@ -17,7 +17,11 @@ import { secretOf } from '../terminal/standard-input.js';
 import { addTlsOptions, tlsOf, type TlsFlags } from '../flags/tls-flags.js';
 
 export interface TargetFlags
-  extends RegistryFlags, TlsFlags, Pick<ClientOptions, 'transport' | 'protocol' | 'multiplexed'> {
+  extends
+    RegistryFlags,
+    TlsFlags,
+    Pick<ClientOptions, 'transport' | 'protocol' | 'compression' | 'multiplexed'> {
+  readonly sasl?: string;
   readonly address?: string;
   readonly layout?: string;
   readonly idl?: string;
@@ -34,7 +38,11 @@ export function addTargetOptions(command: Command): Command {
   command
     .addOption(registryOption())
     .addOption(groupOption())
-    .addOption(option('--address <host:port>', 'one server, with no registry').conflicts('layout'))
+    .addOption(
+      option('--address <host:port>', 'one server, with no registry; or unix:PATH').conflicts(
+        'layout',
+      ),
+    )
     .option('--layout <kind:path>', "another stack's nodes, such as curator:/services/calc")
     .option('--idl <file>', 'read the service from this .thrift file, for a server of any stack')
     .addOption(includeOption())
@@ -43,9 +51,14 @@ export function addTargetOptions(command: Command): Command {
       option(
         '--transport <name>',
         "default: header; with --idl, the other stack's usual one",
-      ).choices(['header', 'framed', 'buffered']),
+      ).choices(TRANSPORT_NAMES),
     )
-    .addOption(option('--protocol <name>', 'default: binary').choices(['binary', 'compact']))
+    .addOption(option('--protocol <name>', 'default: binary').choices(PROTOCOL_NAMES))
+    .addOption(option('--compression <name>', 'default: none').choices(['zlib']))
+    .option(
+      '--sasl <user:password>',
+      'log in with SASL PLAIN; - reads it (default: THRIFTKEEPER_SASL)',
+    )
     .option('--multiplexed [name]', 'name the service in each call, with --idl')
     .option('--app <name>', 'call as this application, under its policy', 'thriftkeeper-cli')
     .option('--version <range>', 'use only instances in this semver range')
@@ -61,18 +74,28 @@ export async function clientOptionsOf(
   flags: TargetFlags,
   command: Command,
 ): Promise<ClientOptions> {
-  const { address, idl, app, version, protocol } = flags;
-  const { registry, group, secretKey } = (await settingsOf(flags)).client;
+  const { client: configured } = await settingsOf(flags);
+  const { registry, group, secretKey } = configured;
+  const { address, idl, app, version } = flags;
+  const { protocol = configured.protocol, compression = configured.compression } = flags;
+  const { parseLogin } = await import('#settings');
+  const typed = await secretOf(flags.sasl, 'User:password');
+  // As typed, since a password may end with a space.
+  const login = await flagValue(command, '--sasl', typed, () => parseLogin(typed!));
   const layout = await flagValue(command, '--layout', flags.layout, readLayout);
   // A server that describes itself is one of ours, wherever it was found.
   const ours = idl === undefined || (address === undefined && layout === undefined);
-  const { transport = ours ? 'header' : undefined, multiplexed = ours } = flags;
+  const { transport = configured.transport ?? (ours ? 'header' : undefined), multiplexed = ours } =
+    flags;
+  const addresses = address === undefined ? undefined : [address];
+  const { speaksHeader } = await import('#client');
   return {
-    ...(address === undefined ? { registry, layout } : { addresses: [address] }),
-    ...{ group, app, version, transport, protocol, multiplexed },
+    ...(addresses ? { addresses } : { registry, layout }),
+    ...{ group, app, version, transport, protocol, compression, multiplexed },
+    sasl: login ?? configured.sasl,
     secretKey:
       (await secretOf(flags.secretKey, 'Secret key')) ??
-      (transport === 'header' ? secretKey : undefined),
+      (speaksHeader({ transport, layout, addresses }) ? secretKey : undefined),
     timeoutMs: await flagValue(command, '--timeout', flags.timeout, readDuration),
     tls: tlsOf(flags),
     logger: commandLogger,

@@ -177,14 +177,19 @@ export class Dispatcher implements CallOwner {
   }
 
   #buildHeaders(): RequestHeaders {
-    const { app, secretKey, version } = this.#settings;
+    const { app, secretKey, version, name, addresses, layout } = this.#settings;
+    const { multiplexed = !addresses && !layout } = this.#settings;
+    const service = multiplexed === true ? name : multiplexed || undefined;
     const { rules } = this.router;
-    return new RequestHeaders({
-      [Header.version]: String(EXTENSIONS_VERSION),
-      [Header.caller]: this.callerId,
-      [Header.app]: app,
-      [Header.key]: rules.secretKey ?? secretKey,
-      [Header.range]: rules.version ?? version,
-    });
+    return new RequestHeaders(
+      {
+        [Header.version]: String(EXTENSIONS_VERSION),
+        [Header.caller]: this.callerId,
+        [Header.app]: app,
+        [Header.key]: rules.secretKey ?? secretKey,
+        [Header.range]: rules.version ?? version,
+      },
+      service,
+    );
   }
 }

@@ -4,11 +4,14 @@ import type { ViewOptions } from '../options/call-options.js';
 /** A client's header entries under one policy. Calls with the same timeout share one encoding. */
 export class RequestHeaders {
   readonly #entries: HeaderEntries;
+  readonly #service: HeaderEntries;
   #dialect: Dialect | undefined;
   #timeoutMs = 0;
   #encoded!: Uint8Array;
 
-  constructor(entries: Readonly<Record<string, string | undefined>>) {
+  /** `service` is for a dialect that names it in the header. */
+  constructor(entries: Readonly<Record<string, string | undefined>>, service: string | undefined) {
+    this.#service = service === undefined ? {} : { [Header.service]: service };
     this.#entries = Object.fromEntries(
       Object.entries(entries).filter((entry): entry is [string, string] => entry[1] !== undefined),
     );
@@ -25,7 +28,8 @@ export class RequestHeaders {
     const plain = options?.metadata === undefined && options?.parent === undefined;
     if (plain && timeoutMs === this.#timeoutMs && dialect === this.#dialect) return this.#encoded;
     const timeout = { [Header.timeout]: String(timeoutMs) };
-    const encoded = dialect.encodeMeta({ ...this.entriesFor(options), ...timeout });
+    const service = dialect.namesService ? this.#service : undefined;
+    const encoded = dialect.encodeMeta({ ...this.entriesFor(options), ...service, ...timeout });
     if (plain) [this.#dialect, this.#timeoutMs, this.#encoded] = [dialect, timeoutMs, encoded];
     return encoded;
   }

@@ -1,5 +1,5 @@
 import type { Context, Metadata } from '#interface';
-import { didYouMean, errorText, formatHostPort, MAX_TIMER_MS, parseHostPort } from '#support';
+import { didYouMean, errorText, formatHostPort, MAX_TIMER_MS, parseAddress } from '#support';
 import { RESERVED_PREFIX } from '#wire';
 
 /** What `withOptions` sets for the calls of one view of a client. */
@@ -48,7 +48,7 @@ export function metadataProblem(metadata: unknown): string | undefined {
 /** The address as instances are listed under it. */
 function listedAddress(text: string): string {
   try {
-    return formatHostPort(parseHostPort(text));
+    return formatHostPort(parseAddress(text));
   } catch (cause) {
     throw new TypeError(`withOptions: option "instance": ${errorText(cause)}`, { cause });
   }

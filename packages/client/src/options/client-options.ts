@@ -10,11 +10,13 @@ import {
   didYouMean,
   errorText,
   optionRules,
-  parseHostPort,
+  parseAddress,
+  PROTOCOL_NAMES,
   strictOptions,
+  TRANSPORT_NAMES,
   type HostPort,
 } from '#support';
-import { messageLimitRules, type MessageLimits } from '#wire';
+import { dialectOf, messageLimitRules, type MessageLimits } from '#wire';
 import { registryRule, type Registry } from '#store';
 import { layoutRule, usualDialect, type LayoutOption } from '#discovery';
 import { BALANCERS } from '#settings';
@@ -61,16 +63,26 @@ export interface ClientLimits extends MessageLimits {
 export interface ClientOptions {
   /** Where instances are listed. Default: `THRIFTKEEPER_REGISTRY`, then `127.0.0.1:2181`. */
   readonly registry?: string | Registry;
-  /** Fixed instances, as `host:port`, in place of a registry. */
+  /** Fixed instances, as `host:port` or `unix:/path/to.sock`, in place of a registry. */
   readonly addresses?: readonly string[];
   /** The service's name in the registry and for multiplexing. Default: the IDL's. */
   readonly name?: string;
   /** Reads another stack's nodes in place of ours. */
   readonly layout?: LayoutOption;
-  /** Default: `'header'` to our instances, the layout's usual one, or else `'buffered'`. */
-  readonly transport?: 'header' | 'framed' | 'buffered';
+  /**
+   * `'framed-header'` is THeader inside a frame, and `'ttheader'` is Kitex's.
+   * Default: `'header'` to our instances, the layout's usual one, or else `'buffered'`.
+   */
+  readonly transport?: 'header' | 'framed' | 'buffered' | 'framed-header' | 'ttheader';
   /** Default: the layout's usual one, or else `'binary'`, which every Thrift library speaks. */
   readonly protocol?: 'binary' | 'compact' | 'json';
+  /**
+   * In THeader, its zlib transform; on any other transport, Apache's `TZlibTransport`. Default:
+   * none, since it costs more time than it saves on a fast network.
+   */
+  readonly compression?: 'zlib';
+  /** Logs in with SASL PLAIN, which brings its own framing. Without `tls` it is in clear text. */
+  readonly sasl?: { readonly username: string; readonly password: string };
   /** Names the service in each call: `true` for `name`. Default: only to our own instances. */
   readonly multiplexed?: boolean | string;
   /** Default `'random'`, which needs no state and spreads any number of clients evenly. */
@@ -143,7 +155,7 @@ export interface ClientSettings
 
 const address = z.string().transform((text, context) => {
   try {
-    return parseHostPort(text);
+    return parseAddress(text);
   } catch (error) {
     context.addIssue(errorText(error));
     return z.NEVER;
@@ -157,6 +169,8 @@ const balancer = z
   )
   .default('random');
 
+const saslText = z.string().refine((text) => !text.includes('\0'), 'SASL PLAIN cannot carry a NUL');
+
 const methodRules = strictOptions({
   timeoutMs: optionRules.milliseconds.optional(),
   idempotent: z.boolean().optional(),
@@ -169,8 +183,10 @@ const rules = strictOptions({
   addresses: z.array(address).min(1).optional(),
   name: optionRules.name.optional(),
   layout: layoutRule.optional(),
-  transport: z.enum(['header', 'framed', 'buffered']).optional(),
-  protocol: z.enum(['binary', 'compact', 'json']).optional(),
+  transport: z.enum(TRANSPORT_NAMES).optional(),
+  protocol: z.enum(PROTOCOL_NAMES).optional(),
+  compression: z.literal('zlib').optional(),
+  sasl: strictOptions({ username: saslText.min(1), password: saslText }).optional(),
   multiplexed: z.union([z.boolean(), optionRules.name], 'expected a boolean or a name').optional(),
   balancer,
   warmUpMs: optionRules.milliseconds.optional(),
@@ -229,7 +245,11 @@ export function speaksHeader({
   addresses,
   layout,
 }: Pick<ClientOptions | ClientSettings, 'transport' | 'addresses' | 'layout'>): boolean {
-  return transport === undefined ? !addresses && !layout : transport === 'header';
+  if (transport === undefined) return !addresses && !layout;
+  // The options may be unchecked yet.
+  return (
+    TRANSPORT_NAMES.includes(transport) && dialectOf({ transport, protocol: 'binary' }).carriesMeta
+  );
 }
 
 function findConflict(service: Service, settings: ClientSettings): string | undefined {
@@ -238,6 +258,7 @@ function findConflict(service: Service, settings: ClientSettings): string | unde
     return `give "addresses" or "${layout ? 'layout' : 'registry'}", not both.`;
   }
   if (settings.secretKey !== undefined && !speaksHeader(settings)) {
+    if (settings.sasl) return 'without THeader, give the "secretKey" as the password of "sasl".';
     return 'a "secretKey" travels only in THeader. Set transport: "header" if the servers speak it.';
   }
   if (settings.version !== undefined && layout) {

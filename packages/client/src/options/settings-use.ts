@@ -11,6 +11,10 @@ export function settingsUse(options: ClientOptions): SettingsUse<ClientOptions> 
       zone: 'zone',
       timeoutMs: 'timeoutMs',
       balancer: 'balancer',
+      transport: 'transport',
+      protocol: 'protocol',
+      compression: 'compression',
+      sasl: 'sasl',
       // The process's key is no reason to refuse a client of another stack, which cannot send it.
       ...(speaksHeader(options) && { secretKey: 'secretKey' }),
     },

@@ -1,5 +1,5 @@
 import { MAX_TIMER_MS } from '#support';
-import { Header, NO_ENTRIES, numberIn, type HeaderEntries } from '#wire';
+import { Header, NO_ENTRIES, numberIn, type HeaderEntries, type SaslLogin } from '#wire';
 
 /** A request's headers, parsed. Requests with the same headers share one of these. */
 export class RequestHeaders {
@@ -10,16 +10,20 @@ export class RequestHeaders {
   readonly key: string | undefined;
   readonly range: string | undefined;
   readonly app: string | undefined;
+  /** Named here by a dialect that leaves it out of the method's name. */
+  readonly service: string | undefined;
 
-  constructor(entries: HeaderEntries) {
+  /** A connection's SASL name counts as the application, and its password as the key. */
+  constructor(entries: HeaderEntries, login?: SaslLogin) {
     this.entries = entries;
     this.speaksExtensions = numberIn(entries, Header.version) !== undefined;
     const timeoutMs = numberIn(entries, Header.timeout);
     // A longer timer would fire at once.
     this.timeoutMs = timeoutMs === undefined ? Infinity : Math.min(timeoutMs, MAX_TIMER_MS);
-    this.key = entries[Header.key];
+    this.key = entries[Header.key] ?? (login?.password || undefined);
     this.range = entries[Header.range];
-    this.app = entries[Header.app];
+    this.app = login?.username || entries[Header.app];
+    this.service = entries[Header.service];
   }
 }
 

@@ -10,6 +10,7 @@ import {
   optionRules,
   parseHostPort,
   strictOptions,
+  unixAddress,
   type HostPort,
 } from '#support';
 import { messageLimitRules, type MessageLimits } from '#wire';
@@ -36,6 +37,8 @@ export interface ServerOptions {
   readonly host?: string;
   /** Default 0, any free port: clients learn it from the registry. */
   readonly port?: number;
+  /** Listens on this Unix socket in place of a port. Such a server is not registered. */
+  readonly path?: string;
   /** `host[:port]` for clients to connect to. Default: `host`, or our address towards ZooKeeper. */
   readonly advertise?: string;
   /** The application. Default: the npm package's name, or else the working folder's. */
@@ -71,6 +74,11 @@ export interface ServerOptions {
   readonly reflection?: boolean;
   /** The options of `tls.createServer`. With `requestCert` and `ca`, it is mutual TLS. */
   readonly tls?: TlsOptions;
+  /**
+   * Demands SASL PLAIN of every connection, and admits one if `verify` gives `true`. The name is
+   * then `context.peer.user`. Default: none, so any login is taken, as is a connection without one.
+   */
+  readonly sasl?: { verify(username: string, password: string): boolean | Promise<boolean> };
   readonly interceptors?: readonly Interceptor<ServerCall>[];
   /** Default: winston on standard error. */
   readonly logger?: Logger;
@@ -82,7 +90,7 @@ export interface ServerOptions {
 }
 
 /** The options that can also come from settings. */
-export const SERVER_SETTINGS = [
+const SERVER_SETTINGS = [
   'app',
   'group',
   'zone',
@@ -96,7 +104,16 @@ export const SERVER_SETTINGS = [
   'reflection',
 ] as const;
 
-type Optional = 'maxConcurrency' | 'maxQueue' | 'settings' | 'registry' | 'host' | 'zone' | 'tls';
+type Optional =
+  | 'maxConcurrency'
+  | 'maxQueue'
+  | 'settings'
+  | 'registry'
+  | 'host'
+  | 'path'
+  | 'zone'
+  | 'tls'
+  | 'sasl';
 
 /** The options but for `services`, checked and with their defaults. */
 export interface ServerSettings
@@ -129,6 +146,16 @@ export const settingRules = {
     .optional(),
   host: optionRules.name.optional(),
   port: z.int().min(0).max(65535).default(0),
+  path: z
+    .string()
+    .superRefine((path, context) => {
+      try {
+        unixAddress(path);
+      } catch (error) {
+        context.addIssue(errorText(error));
+      }
+    })
+    .optional(),
   advertise: z
     .string()
     .transform((text, context) => {
@@ -163,7 +190,36 @@ export const settingRules = {
       'expected the options of tls.createServer, with "key" and "cert"',
     )
     .optional(),
+  sasl: z
+    .custom<NonNullable<ServerOptions['sasl']>>(
+      (sasl) => typeof (sasl as ServerOptions['sasl'])?.verify === 'function',
+      'expected { verify(username, password) }',
+    )
+    .optional(),
   interceptors: z.array(optionRules.callback<Interceptor<ServerCall>>()).default([]),
   logger: optionRules.logger.default(defaultLogger),
   settings: z.boolean().optional(),
 };
+
+type Place = Pick<ServerOptions, 'path' | 'registry' | 'host' | 'port' | 'advertise'>;
+
+function rivalOfPath(given: Place): string | undefined {
+  const rivals = ['registry', 'host', 'port', 'advertise'] as const;
+  return rivals.find((name) => given[name] !== undefined && given[name] !== false);
+}
+
+/** The settings that fill in these options. Code that asks for a port overrides a configured path. */
+export function settingNamesFor(
+  given: Place,
+): readonly ((typeof SERVER_SETTINGS)[number] | 'path')[] {
+  return rivalOfPath(given) === undefined ? [...SERVER_SETTINGS, 'path'] : SERVER_SETTINGS;
+}
+
+/** For the options as given. What the settings add about a port is simply not used. */
+export function checkPathAlone(caller: string, given: Place): void {
+  const rival = given.path === undefined ? undefined : rivalOfPath(given);
+  if (rival === undefined) return;
+  throw new TypeError(
+    `${caller}: give "path" or "${rival}", not both. A server on a Unix socket has no port, and is not registered.`,
+  );
+}

@@ -1,12 +1,14 @@
 import {
   MAX_NAME_BYTES,
   MessageType,
+  NO_ENTRIES,
   WireError,
   type Dialect,
   type Failure,
   type HeaderEntries,
   type MessageHead,
   type Reader,
+  type SaslLogin,
 } from '#wire';
 import { NO_HEADERS, RequestHeaders } from '../admission/request-headers.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -22,12 +24,15 @@ export class RequestReader {
   readonly dispatcher: Dispatcher;
   readonly responder: Responder;
   /** Those of the request at hand. */
-  headers = NO_HEADERS;
+  headers: RequestHeaders;
   /** When the request at hand was read, on the clock of `performance.now()`. */
   receivedAt = 0;
+  readonly #login: SaslLogin | undefined;
   #lastRoute: NamedRoute | undefined;
 
-  constructor(dispatcher: Dispatcher, responder: Responder) {
+  constructor(dispatcher: Dispatcher, responder: Responder, login?: SaslLogin) {
+    this.#login = login;
+    this.headers = login ? new RequestHeaders(NO_ENTRIES, login) : NO_HEADERS;
     this.dispatcher = dispatcher;
     this.responder = responder;
   }
@@ -39,7 +44,7 @@ export class RequestReader {
 
   /** Sets the headers of the requests that follow. The same object is parsed only once. */
   useHeaders(entries: HeaderEntries): void {
-    if (entries !== this.headers.entries) this.headers = new RequestHeaders(entries);
+    if (entries !== this.headers.entries) this.headers = new RequestHeaders(entries, this.#login);
   }
 
   /**
@@ -53,7 +58,9 @@ export class RequestReader {
     if (head.type !== MessageType.call && head.type !== MessageType.oneway) {
       throw new WireError('INVALID_DATA', 'it sent a reply where a request was due');
     }
-    const found = dispatcher.routes.find(reader.buf, head.nameStart, head.nameEnd, this.#lastRoute);
+    const found =
+      this.#routeInService(reader) ??
+      dispatcher.routes.find(reader.buf, head.nameStart, head.nameEnd, this.#lastRoute);
     if (found === undefined) return this.#unknownMethod(reader, dialect);
     this.#lastRoute = found;
     const { route } = found;
@@ -68,6 +75,13 @@ export class RequestReader {
   refuse(seqId: number, dialect: Dialect, failure: Failure): void {
     const unread = { ...head, seqId, strict: true };
     new IncomingCall(this, undefined, NO_NAME, unread, false, dialect).fail(failure);
+  }
+
+  #routeInService({ buf }: Reader): NamedRoute | undefined {
+    const { service } = this.headers;
+    if (service === undefined) return undefined;
+    const name = Buffer.from(`${service}:${buf.toString('utf8', head.nameStart, head.nameEnd)}`);
+    return this.dispatcher.routes.find(name, 0, name.length, this.#lastRoute);
   }
 
   #unknownMethod(reader: Reader, dialect: Dialect): IncomingCall {

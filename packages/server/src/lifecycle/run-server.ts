@@ -12,7 +12,7 @@ import { Registrar } from './registrar.js';
 
 /** A running server. */
 export interface Server extends AsyncDisposable {
-  /** The port that it listens on. */
+  /** The port that it listens on, or 0 on a Unix socket. */
   readonly port: number;
   /**
    * `false` takes the server out of service without stopping it: it leaves the registry, our
@@ -37,9 +37,9 @@ export async function runServer(
   backend: Backend,
   { workers, ownsProcess }: { workers: number; ownsProcess: boolean },
 ): Promise<Server> {
-  const { registry, logger } = settings;
+  const { registry, path, logger } = settings;
   const lease =
-    registry === false
+    registry === false || path !== undefined
       ? undefined
       : await acquireRegistry(registry, { logger, allowOffline: true });
   const registrar = lease && new Registrar(lease, logger);
@@ -52,20 +52,23 @@ export async function runServer(
       lease && namedHost(settings) === undefined ? await localAddressOf(lease) : undefined;
     const hosts = chooseHosts(settings, routed);
     listener = await listen(
-      hosts.listen,
-      settings.port,
+      path === undefined ? { host: hosts.listen, port: settings.port } : { path },
       (socket) => backend.accept(socket),
       logger,
     );
-    const { port } = listener.address() as AddressInfo;
+    const port = path === undefined ? (listener.address() as AddressInfo).port : 0;
     const advertised = { host: hosts.advertised, port: settings.advertise?.port || port };
     const id = randomBytes(8).toString('hex');
     const nodes = await backend.place({ ...advertised, id, workers, startedAt: Date.now() });
     await registrar?.publish(nodes);
 
     const where = lease ? `as ${formatHostPort(advertised)} in ${lease.address}` : 'unregistered';
-    logger.info(`Serving ${services.join(', ')} on port ${port}, ${where}.`);
-    if (settings.host === undefined && hosts.listen !== undefined && isLoopback(hosts.listen)) {
+    logger.info(`Serving ${services.join(', ')} on ${path ?? `port ${port}`}, ${where}.`);
+    if (
+      (path ?? settings.host) === undefined &&
+      hosts.listen !== undefined &&
+      isLoopback(hosts.listen)
+    ) {
       logger.info('It listens on loopback only. For other machines to call it, set "advertise".');
     }
     const announced = registrar !== undefined && nodes.length > services.length;

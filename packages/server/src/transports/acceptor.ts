@@ -4,10 +4,13 @@ import {
   type Server as TlsServer,
   type TlsOptions,
 } from 'node:tls';
-import { errorText } from '#support';
+import { errorText, unixAddress } from '#support';
+import { layerAt } from '#wire';
 import { renewedTls } from '../config/renewed-tls.js';
+import type { ConnectedPeer } from '../dispatch/responder.js';
 import { peerOf, type Transport } from './connection/connection.js';
 import type { Connections } from './connection/connections.js';
+import { unwrap } from './layers.js';
 import { OpenSockets } from './open-sockets.js';
 import { TcpConnection } from './tcp/tcp-connection.js';
 
@@ -17,7 +20,7 @@ const KEEP_ALIVE_MS = 60_000;
 /** Takes a new socket through TLS, and gives it to the transport that its first bytes are for. */
 export class Acceptor {
   readonly #connections: Connections;
-  /** The first that claims a socket gets it. */
+  /** The first that claims a socket gets it. One that none claims may begin with SASL or zlib. */
   readonly #transports: readonly Transport[];
   /** Every socket, also those that no transport has yet. */
   readonly #sockets: OpenSockets;
@@ -25,14 +28,14 @@ export class Acceptor {
   #tls: TlsServer | undefined;
 
   constructor(connections: Connections) {
+    const { tls, limits, logger } = connections.dispatcher.settings;
     this.#connections = connections;
     this.#transports = [
       {
-        claims: () => true,
-        serve: (socket) => new TcpConnection(socket, peerOf(socket), connections),
+        claims: (bytes) => layerAt(bytes, limits) === 'none',
+        serve: (socket) => new TcpConnection(socket, this.#peerOf(socket), connections),
       },
     ];
-    const { tls, limits, logger } = connections.dispatcher.settings;
     this.#sockets = new OpenSockets(limits.maxConnections, logger);
     if (tls !== undefined) this.#useTls(tls);
   }
@@ -67,10 +70,25 @@ export class Acceptor {
   #awaitFirstBytes(socket: Socket): void {
     socket.on('error', ignore).once('data', (bytes: Buffer) => {
       socket.pause().unshift(bytes);
-      const transport = this.#transports.find((each) => each.claims(bytes))!;
-      this.#connections.all.add(transport.serve(socket));
+      const { sasl } = this.#connections.dispatcher.settings;
+      const transport = sasl ? undefined : this.#transports.find((each) => each.claims(bytes));
+      if (transport) this.#connections.all.add(transport.serve(socket));
+      else void this.#serveLayered(socket);
     });
     socket.resume();
+  }
+
+  async #serveLayered(socket: Socket): Promise<void> {
+    const connections = this.#connections;
+    const unwrapped = await unwrap(socket, this.#peerOf(socket), connections.dispatcher.settings);
+    if (unwrapped === undefined) return;
+    const { stream, peer, login } = unwrapped;
+    connections.all.add(new TcpConnection(stream, peer, connections, login));
+  }
+
+  #peerOf(socket: Socket): ConnectedPeer {
+    const { path } = this.#connections.dispatcher.settings;
+    return path === undefined ? peerOf(socket) : { ...peerOf(socket), ...unixAddress(path) };
   }
 }
 

@@ -5,8 +5,12 @@ import { protocolAt } from '../protocol/protocols.js';
 import type { Dialect } from './dialect.js';
 import { dialectOf } from './dialects.js';
 import { foreignProtocol } from './foreign.js';
-import { frameSize } from './framed.js';
+import { frameSize, PREFIX_BYTES } from './framed.js';
 import { THEADER_MAGIC } from './theader.js';
+import { TTHEADER_MAGIC } from './ttheader.js';
+
+/** The type and the first byte of the tag with which ThriftMux opens. */
+const MUX_INIT = 0x7f00;
 
 /** Tells a connection's dialect from its first bytes, or gives undefined until it has enough. */
 export function detectDialect(bytes: Buffer, limits: FrameLimits): Dialect | undefined {
@@ -20,6 +24,19 @@ export function detectDialect(bytes: Buffer, limits: FrameLimits): Dialect | und
   if (!mayBeName) frameSize(bytes, 0, bytes.length, limits);
   if (bytes.length < 6) return undefined;
   const next = bytes.readUInt16BE(4);
+  // Checked first, since the high bytes of an inner frame's size can be anything.
+  const innerSize = word - PREFIX_BYTES;
+  if (innerSize > 0 && next === innerSize >>> 16) {
+    if (bytes.length < 10) return undefined;
+    if (bytes.readInt32BE(4) === innerSize && bytes.readUInt16BE(8) === THEADER_MAGIC) {
+      return dialectOf({ transport: 'framed-header', protocol: 'binary' });
+    }
+  }
+  if (next === TTHEADER_MAGIC) return dialectOf({ transport: 'ttheader', protocol: 'binary' });
+  if (next === MUX_INIT)
+    throw invalid(
+      "the peer speaks Finagle's ThriftMux, which is not supported; use its Thrift.client",
+    );
   if (next === THEADER_MAGIC) return dialectOf({ transport: 'header', protocol: 'binary' });
   // In a frame, the old header starts with the high bytes of its name's length.
   const framed = next === 0 ? 'binary' : protocolAt(bytes, 4);

@@ -1,12 +1,25 @@
 import type { Duplex } from 'node:stream';
+import type { TRANSPORT_NAMES } from '#support';
 import type { Frame, Framing, FrameLimits } from '../io/frame-reader.js';
 import type { Outbox } from '../io/outbox.js';
 import { NO_BYTES, type Reader } from '../io/reader.js';
 import type { Writer } from '../io/writer.js';
-import type { Protocol } from '../protocol/protocol.js';
+import type { Protocol, ProtocolName } from '../protocol/protocol.js';
 import { Header, NO_ENTRIES, type Control, type HeaderEntries } from './extensions.js';
 
-export type TransportName = 'header' | 'framed' | 'buffered';
+export type TransportName = (typeof TRANSPORT_NAMES)[number];
+
+/** What sets one dialect apart from the others of its class. */
+export interface DialectTraits {
+  readonly protocol: Protocol;
+  /** Whether it deflates each payload. */
+  readonly zlib: boolean;
+  readonly handshake: ((socket: Duplex) => Promise<Duplex>) | undefined;
+  /** In the words of the client's options. */
+  readonly description: string;
+  /** The dialect of the same class that a message's own header asks for. */
+  readonly variant: (protocol: ProtocolName, zlib: boolean) => Dialect;
+}
 
 /** What surrounds one connection's current message. A dialect fills it in. */
 export class Envelope {
@@ -17,9 +30,10 @@ export class Envelope {
   /** The header's, or 0 in a dialect without one. */
   seqId = 0;
   payloadStart = 0;
+  compressed = false;
   /** Why the payload cannot be read, if it cannot. Such a request gets an error reply. */
   unsupported: string | undefined = undefined;
-  /** The bytes that `dialect`, `entries` and `unsupported` were read from. */
+  /** The last header's bytes, if it was short. */
   block: Uint8Array = NO_BYTES;
 }
 
@@ -34,13 +48,21 @@ export abstract class Dialect {
   readonly carriesMeta: boolean = false;
   /** Whether it has control frames, so that two ends of ours can have many calls in flight. */
   readonly concurrent: boolean = false;
-  /** Whether `end` rewrites the body, which must then be in the writer, with none to follow. */
-  readonly transforms: boolean = false;
+  /** Whether a service is named in the header, as `Header.service`, and not before its method. */
+  readonly namesService: boolean = false;
+  /** Whether the body must be in the writer at `end`, with none to follow: it is rewritten whole. */
+  readonly transforms: boolean;
   /** What a client does with a new connection. Messages then use the stream that it gives. */
-  handshake: ((stream: Duplex) => Promise<Duplex>) | undefined = undefined;
+  readonly handshake: DialectTraits['handshake'];
+  protected readonly variant: DialectTraits['variant'];
+  readonly #description: string;
 
-  constructor(protocol: Protocol) {
+  constructor({ protocol, zlib, handshake, description, variant }: DialectTraits) {
     this.protocol = protocol;
+    this.transforms = zlib || handshake !== undefined;
+    this.handshake = handshake;
+    this.variant = variant;
+    this.#description = description;
   }
 
   /** The header for `begin`, which a caller keeps for as long as it applies. Throws `TOO_LARGE`. */
@@ -72,12 +94,11 @@ export abstract class Dialect {
   }
 
   /** Points `reader` at the payload, which may take `maxBytes` once its transform is undone. */
-  readPayload(frame: Frame, payloadStart: number, reader: Reader, _maxBytes: number): void {
+  readPayload(frame: Frame, { payloadStart }: Envelope, reader: Reader, _maxBytes: number): void {
     reader.reset(frame.buf, payloadStart, frame.end, frame.owned);
   }
 
-  /** In the words of the client's options. */
   toString(): string {
-    return `transport "${this.transport}" and protocol "${this.protocol.name}"`;
+    return this.#description;
   }
 }

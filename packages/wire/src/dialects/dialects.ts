@@ -1,28 +1,70 @@
-import type { Protocol, ProtocolName } from '../protocol/protocol.js';
+import { openLayers } from '../layers/layers.js';
+import type { SaslLogin } from '../layers/sasl.js';
+import type { ProtocolName } from '../protocol/protocol.js';
 import { protocols } from '../protocol/protocols.js';
 import { BufferedDialect } from './buffered.js';
-import type { Dialect, TransportName } from './dialect.js';
+import type { Dialect, DialectTraits, TransportName } from './dialect.js';
 import { FramedDialect } from './framed.js';
-import { THeaderDialect } from './theader.js';
+import { FramedTHeaderDialect, THeaderDialect } from './theader.js';
+import { TTHeaderDialect } from './ttheader.js';
 
 /** A dialect in the words of the client's options. */
 export interface DialectChoice {
   readonly transport: TransportName;
   readonly protocol: ProtocolName;
+  readonly compression?: 'zlib' | undefined;
+  readonly sasl?: SaslLogin | undefined;
 }
 
-const MAKERS: Record<TransportName, (protocol: Protocol) => Dialect> = {
-  header: (protocol) => new THeaderDialect(protocol, false),
-  framed: (protocol) => new FramedDialect(protocol),
-  buffered: (protocol) => new BufferedDialect(protocol),
+interface Kind {
+  readonly Class: new (traits: DialectTraits) => Dialect;
+  /** Whether zlib is its own transform. Otherwise zlib is a layer under it. */
+  readonly deflates?: true;
+  /** For one that adds a frame to another: that other. Under a layer, the layer has the frames. */
+  readonly framing?: TransportName;
+}
+
+const KINDS: Record<TransportName, Kind> = {
+  buffered: { Class: BufferedDialect },
+  framed: { Class: FramedDialect, framing: 'buffered' },
+  header: { Class: THeaderDialect, deflates: true },
+  'framed-header': { Class: FramedTHeaderDialect, deflates: true, framing: 'header' },
+  ttheader: { Class: TTHeaderDialect },
 };
 
-const made = new Map<string, Dialect>();
+function describe({ transport, protocol, compression, sasl }: DialectChoice): string {
+  const extras = `${compression ? ' over zlib' : ''}${sasl ? ' after SASL' : ''}`;
+  return `transport "${transport}" and protocol "${protocol}"${extras}`;
+}
 
-/** Equal choices give the same object. */
-export function dialectOf({ transport, protocol }: DialectChoice): Dialect {
-  const key = `${transport} ${protocol}`;
-  let dialect = made.get(key);
-  if (!dialect) made.set(key, (dialect = MAKERS[transport](protocols[protocol])));
+function make(choice: DialectChoice): Dialect {
+  const { sasl, compression } = choice;
+  const { deflates = false, framing } = KINDS[choice.transport];
+  const zlibLayer = compression !== undefined && !deflates;
+  const layered = sasl !== undefined || zlibLayer;
+  const transport = (layered && framing) || choice.transport;
+  const layers = { sasl, zlib: zlibLayer, frames: sasl !== undefined || framing !== undefined };
+  return new KINDS[transport].Class({
+    protocol: protocols[choice.protocol],
+    zlib: compression !== undefined && deflates,
+    handshake: layered ? (socket) => openLayers(socket, layers) : undefined,
+    description: describe(choice),
+    variant: (protocol, zlib) =>
+      dialectOf({ transport, protocol, compression: zlib ? 'zlib' : undefined }),
+  });
+}
+
+/** By login, so that a password is kept no longer than its client. */
+const made = new WeakMap<object, Map<string, Dialect>>();
+const NO_LOGIN = {};
+
+/** Equal choices with the same `sasl` object give the same dialect. */
+export function dialectOf(choice: DialectChoice): Dialect {
+  const owner = choice.sasl ?? NO_LOGIN;
+  let dialects = made.get(owner);
+  if (!dialects) made.set(owner, (dialects = new Map<string, Dialect>()));
+  const key = `${choice.transport} ${choice.protocol} ${choice.compression}`;
+  let dialect = dialects.get(key);
+  if (!dialect) dialects.set(key, (dialect = make(choice)));
   return dialect;
 }

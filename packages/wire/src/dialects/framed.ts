@@ -4,7 +4,7 @@ import type { Writer } from '../io/writer.js';
 import { protocolAt } from '../protocol/protocols.js';
 import { int32At } from '../protocol/scalars.js';
 import { Dialect, type TransportName } from './dialect.js';
-import { foreignProtocol } from './foreign.js';
+import { foreignProtocol, saslDemand } from './foreign.js';
 
 export const PREFIX_BYTES = 4;
 /** A compact message with an empty name and no fields. */
@@ -13,6 +13,9 @@ const SMALLEST_MESSAGE = 5;
 /** The length that the four bytes at `pos` declare. Throws for one that no frame may have. */
 export function frameSize(buf: Buffer, pos: number, end: number, limits: FrameLimits): number {
   const size = int32At(buf, pos);
+  // A refusal's status and length would pass for a frame of 48 or 64 MiB, which never comes.
+  const demand = (size & 0xffffff) === 0 ? saslDemand(buf.subarray(pos, end)) : undefined;
+  if (demand) throw demand;
   if (size >= SMALLEST_MESSAGE && size <= limits.maxMessageBytes) return size;
   if (size > limits.maxMessageBytes) {
     throw foreignProtocol(buf.subarray(pos, end)) ?? tooLarge(size, limits);

@@ -30,10 +30,10 @@ export class Inbox extends FrameReader {
    * from here, the connection can go on.
    */
   readPayload(reader: Reader, maxBytes = this.#limits.maxMessageBytes): void {
-    const { dialect, payloadStart, unsupported } = this.envelope;
-    if (unsupported !== undefined) throw invalid(unsupported);
+    const { envelope } = this;
+    if (envelope.unsupported !== undefined) throw invalid(envelope.unsupported);
     reader.maxDepth = this.#limits.maxDepth;
-    dialect.readPayload(this, payloadStart, reader, maxBytes);
+    envelope.dialect.readPayload(this, envelope, reader, maxBytes);
   }
 
   #adopt(dialect: Dialect): Framing {

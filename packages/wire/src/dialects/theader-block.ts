@@ -1,7 +1,8 @@
 /** The variable part of a THeader frame: the payload's protocol, its transforms, and key-values. */
-import { PROTOCOL_NAMES, type ProtocolName } from '../protocol/protocol.js';
+import type { ProtocolName } from '../protocol/protocol.js';
 import { WireError } from '../io/wire-error.js';
 import type { HeaderEntries } from './extensions.js';
+import { PROTOCOL_IDS, protocolWithId } from './header-frame.js';
 
 export interface HeaderBlock {
   readonly protocol: ProtocolName;
@@ -12,7 +13,6 @@ export interface HeaderBlock {
   readonly unsupported: string | undefined;
 }
 
-const PROTOCOL_IDS = { binary: 0, json: 1, compact: 2 } as const;
 const ZLIB_TRANSFORM = 1;
 const KEY_VALUE_INFO = 1;
 
@@ -26,7 +26,11 @@ function putVarint(buf: Buffer, pos: number, value: number): number {
 }
 
 /** The block as it is sent, padded to whole words. Callers keep it for as long as it applies. */
-export function encodeHeaderBlock(protocol: ProtocolName, entries: HeaderEntries): Buffer {
+export function encodeHeaderBlock(
+  protocol: ProtocolName,
+  entries: HeaderEntries,
+  zlib = false,
+): Buffer {
   const texts = Object.entries(entries).flat();
   const sizes = texts.map((text) => Buffer.byteLength(text));
   const textBytes = sizes.reduce((sum, size) => sum + size, 0);
@@ -40,6 +44,10 @@ export function encodeHeaderBlock(protocol: ProtocolName, entries: HeaderEntries
   const buf = Buffer.allocUnsafe(room).fill(0);
   buf[0] = PROTOCOL_IDS[protocol];
   let pos = 2;
+  if (zlib) {
+    buf[1] = 1;
+    buf[pos++] = ZLIB_TRANSFORM;
+  }
   if (texts.length > 0) {
     buf[pos++] = KEY_VALUE_INFO;
     pos = putVarint(buf, pos, texts.length / 2);
@@ -72,7 +80,7 @@ export function decodeHeaderBlock(bytes: Buffer): HeaderBlock {
 
   let unsupported: string | undefined;
   const protocolId = varint();
-  const protocol = PROTOCOL_NAMES.find((name) => PROTOCOL_IDS[name] === protocolId);
+  const protocol = protocolWithId(protocolId);
   if (protocol === undefined) {
     unsupported = `THeader protocol ${protocolId} is not supported; use binary, compact or JSON.`;
   }

@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
 import { LARGE_BYTES, recycleBuffer } from './large-buffers.js';
+import { Layer } from './layer.js';
 import { Writer } from './writer.js';
 
 const SLAB_BYTES = 16 * 1024;
@@ -45,13 +46,16 @@ export class Outbox {
   /** Set while the peer is behind with reading. The socket's `drain` event ends it. */
   congested = false;
   readonly #socket: Duplex;
-  readonly #encrypted: boolean;
+  /** Whether no write ends at once. */
+  readonly #indirect: boolean;
+  readonly #messagesPerWrite: number;
   #writer: Writer | undefined;
   #messages = 0;
 
   constructor(socket: Duplex, onDrain: () => void) {
     this.#socket = socket;
-    this.#encrypted = 'encrypted' in socket;
+    this.#indirect = 'encrypted' in socket || socket instanceof Layer;
+    this.#messagesPerWrite = socket instanceof Layer ? 1 : EARLY_FLUSH_MESSAGES;
     socket.on('drain', () => {
       if (!this.congested) return;
       this.congested = false;
@@ -72,7 +76,7 @@ export class Outbox {
   commit(): void {
     if (this.#writer === undefined) return;
     const enough =
-      ++this.#messages >= EARLY_FLUSH_MESSAGES || this.#writer.pos >= EARLY_FLUSH_BYTES;
+      ++this.#messages >= this.#messagesPerWrite || this.#writer.pos >= EARLY_FLUSH_BYTES;
     if (enough) this.flush();
   }
 
@@ -94,7 +98,7 @@ export class Outbox {
     const { pos, capacity } = writer;
     const bytes = writer.buf.subarray(0, pos);
     const large = capacity >= LARGE_BYTES;
-    const mayWait = large || this.#encrypted || socket.writableLength + socket.writableCorked > 0;
+    const mayWait = large || this.#indirect || socket.writableLength + socket.writableCorked > 0;
     if (pos === 0) {
       keepSpare(writer);
     } else if (mayWait && pos < capacity / 4) {

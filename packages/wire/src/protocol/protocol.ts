@@ -1,8 +1,7 @@
+import type { PROTOCOL_NAMES } from '#support';
 import type { Reader } from '../io/reader.js';
 import { invalid } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
-
-export const PROTOCOL_NAMES = ['binary', 'compact', 'json'] as const;
 
 export type ProtocolName = (typeof PROTOCOL_NAMES)[number];
 

@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { errorText } from '#support';
 import {
   CallTable,
@@ -69,8 +69,9 @@ export class Connection {
 
   readonly #target: Target;
   readonly #listener: ConnectionListener;
-  readonly #socket: Socket;
-  readonly #outbox: Outbox;
+  /** The socket, and after a handshake the stream that lies on it. */
+  #socket!: Duplex;
+  #outbox!: Outbox;
   readonly #inbox: Inbox;
   readonly #messageTimer: MessageTimer;
   readonly #connectTimer: NodeJS.Timeout;
@@ -80,30 +81,36 @@ export class Connection {
   #settle!: () => void;
 
   constructor(target: Target, listener: ConnectionListener) {
-    const { instance, dialect, speaksExtensions, settings } = target;
+    const { instance, dialect, settings } = target;
     const { limits, pool } = settings;
     this.#target = target;
     this.#listener = listener;
     this.#maxRequestBytes = limits.maxMessageBytes;
     this.settled = new Promise((resolve) => (this.#settle = resolve));
     this.#inbox = new Inbox(limits, dialect);
-    this.#socket = openSocket(
-      instance,
-      settings.tls,
-      () => (speaksExtensions ? this.#greet() : this.#open()),
-      (buffer, length) => this.#read(buffer, length),
+    const { handshake } = dialect;
+    this.#use(
+      handshake
+        ? openSocket(instance, settings.tls, () => this.#shakeHands(handshake))
+        : openSocket(
+            instance,
+            settings.tls,
+            () => this.#begin(),
+            (buffer, length) => this.#read(buffer, length),
+          ),
     );
-    this.#outbox = new Outbox(this.#socket, () => listener.onFree());
     this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
       this.destroy(new Error(`A reply stayed incomplete for ${limits.messageTimeoutMs} ms.`)),
     );
     this.#connectTimer = setTimeout(
-      () => this.destroy(new Error(`No answer within ${pool.connectTimeoutMs} ms.`)),
+      () =>
+        this.destroy(
+          new Error(
+            `No answer within ${pool.connectTimeoutMs} ms.${handshake ? this.#hint() : ''}`,
+          ),
+        ),
       pool.connectTimeoutMs,
     );
-    const ended = (): void => this.destroy(new Error(`The server closed it.${this.#hint()}`));
-    this.#socket.on('error', (error) => this.destroy(error));
-    this.#socket.on('end', ended).on('close', ended);
   }
 
   get canSend(): boolean {
@@ -185,6 +192,33 @@ export class Connection {
   /** Whether a oneway call may still be on its way. */
   get #carriesOneway(): boolean {
     return this.#onewayAt > this.liveness.heardAt;
+  }
+
+  readonly #onEnd = (): void => this.destroy(new Error(`The server closed it.${this.#hint()}`));
+
+  #use(stream: Duplex): void {
+    this.#socket = stream;
+    this.#outbox = new Outbox(stream, () => this.#listener.onFree());
+    stream.on('error', (error) => this.destroy(error));
+    stream.on('end', this.#onEnd).on('close', this.#onEnd);
+  }
+
+  #shakeHands(handshake: (socket: Duplex) => Promise<Duplex>): void {
+    const socket = this.#socket;
+    handshake(socket).then(
+      (stream) => {
+        // The stream tells of the end itself, after the last reply that it holds.
+        socket.off('end', this.#onEnd).off('close', this.#onEnd);
+        this.#use(stream.on('data', (chunk: Buffer) => this.#read(chunk, chunk.length)));
+        this.#begin();
+      },
+      (error: Error) => this.destroy(error),
+    );
+  }
+
+  #begin(): void {
+    if (this.#target.speaksExtensions) this.#greet();
+    else this.#open();
   }
 
   #closeIfFinished(): void {

@@ -1,5 +1,5 @@
 import { errorText } from '#support';
-import { CallQueue, type Failure } from '#wire';
+import { CallQueue, SaslRefusal, type Failure } from '#wire';
 import { USUAL_MAX_WAITING } from '../../options/client-options.js';
 import type { Attempt, ProbeResult, StatusListener, Target, Transport } from '../transport.js';
 import { ConnectionPool } from './connection-pool.js';
@@ -242,6 +242,9 @@ export class TcpTransport implements Transport, ConnectionListener {
       (cause: unknown) => {
         this.#borrowing--;
         if (this.#answers()) return;
+        // The instance is well, and its neighbours would say the same.
+        if (cause instanceof SaslRefusal)
+          return this.#failWaiting(cause.message, cause, 'UNAUTHENTICATED');
         const why = `No connection could be opened: ${errorText(cause)}`;
         this.#onStatus('unreachable', why);
         this.#failWaiting(why, cause);
@@ -268,8 +271,8 @@ export class TcpTransport implements Transport, ConnectionListener {
     for (const attempt of this.#listWaiting()) attempt.stalled(why);
   }
 
-  #failWaiting(message: string, cause?: unknown): void {
-    const failure: Failure = { code: 'UNAVAILABLE', message, executed: 'no', cause };
+  #failWaiting(message: string, cause?: unknown, code: Failure['code'] = 'UNAVAILABLE'): void {
+    const failure: Failure = { code, message, executed: 'no', cause };
     for (const attempt of this.#listWaiting()) if (this.#dequeue(attempt)) attempt.fail(failure);
   }
 

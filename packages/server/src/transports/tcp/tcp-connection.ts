@@ -12,6 +12,7 @@ import {
   type Dialect,
   type Failure,
   type HeaderEntries,
+  type SaslLogin,
 } from '#wire';
 import type { Dispatcher } from '../../dispatch/dispatcher.js';
 import type { IncomingCall } from '../../dispatch/incoming-call.js';
@@ -48,7 +49,7 @@ export class TcpConnection implements Connection, Responder {
   /** Requests are left unread while `'blocked'` by earlier ones, or `'starved'` of memory. */
   #flow: 'idle' | 'reading' | 'blocked' | 'starved' = 'idle';
 
-  constructor(socket: Duplex, peer: Peer, owner: ConnectionOwner) {
+  constructor(socket: Duplex, peer: Peer, owner: ConnectionOwner, login?: SaslLogin) {
     const { dispatcher } = owner;
     const { limits } = dispatcher.settings;
     this.peer = peer;
@@ -62,7 +63,7 @@ export class TcpConnection implements Connection, Responder {
       this.#unblock();
     });
     this.#inbox = new Inbox(limits);
-    this.#requests = new RequestReader(dispatcher, this);
+    this.#requests = new RequestReader(dispatcher, this, login);
     this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
       this.#reject(`a message stayed incomplete for ${limits.messageTimeoutMs} ms`),
     );

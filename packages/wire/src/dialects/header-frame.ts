@@ -1,0 +1,75 @@
+import { PROTOCOL_NAMES } from '#support';
+import type { Frame } from '../io/frame-reader.js';
+import { NO_BYTES } from '../io/reader.js';
+import { invalid } from '../io/wire-error.js';
+import type { Writer } from '../io/writer.js';
+import type { ProtocolName } from '../protocol/protocol.js';
+import { int32At } from '../protocol/scalars.js';
+import type { Envelope } from './dialect.js';
+import { NO_ENTRIES } from './extensions.js';
+import { FramedDialect, PREFIX_BYTES } from './framed.js';
+
+/** Magic, flags, sequence id and the block's size. */
+const FIXED_BYTES = 10;
+
+/** A connection remembers no block longer than this, so that an idle one stays small. */
+const MAX_REMEMBERED_BYTES = 512;
+
+/** As THeader numbers them, and TTHeader after it. */
+export const PROTOCOL_IDS = { binary: 0, json: 1, compact: 2 } as const;
+
+export function protocolWithId(id: number): ProtocolName | undefined {
+  return PROTOCOL_NAMES.find((name) => PROTOCOL_IDS[name] === id);
+}
+
+/** A frame with a block of key-values before its payload. THeader and TTHeader differ in the block. */
+export abstract class HeaderFrameDialect extends FramedDialect {
+  override readonly carriesMeta = true;
+  protected abstract readonly magic: number;
+  /** As errors name it. */
+  protected abstract readonly title: string;
+  #noMeta: Uint8Array | undefined;
+
+  /** Sets all of `into` that a block tells. */
+  protected abstract readBlock(bytes: Buffer, into: Envelope): void;
+
+  override begin(writer: Writer, seqId: number, meta?: Uint8Array): void {
+    meta ??= this.#noMeta ??= this.encodeMeta(NO_ENTRIES);
+    const bytes = PREFIX_BYTES + FIXED_BYTES + meta.length;
+    writer.reserve(bytes);
+    const { view, pos } = writer;
+    view.setUint32(pos + 4, this.magic << 16);
+    view.setInt32(pos + 8, seqId);
+    view.setUint16(pos + 12, meta.length >> 2);
+    writer.buf.set(meta, pos + 14);
+    writer.pos = pos + bytes;
+  }
+
+  override open({ buf, start, end }: Frame, into: Envelope): void {
+    this.openAt(buf, start, end, into);
+  }
+
+  /** Where the payload lies in the frame that `begin` put at `start`. */
+  protected payloadStartIn(writer: Writer, start: number): number {
+    return start + PREFIX_BYTES + FIXED_BYTES + 4 * writer.view.getUint16(start + 12);
+  }
+
+  /** A peer mostly sends the same block with every message, so that is compared, not parsed. */
+  protected openAt(buf: Buffer, start: number, end: number, into: Envelope): void {
+    const blockStart = start + FIXED_BYTES;
+    const size = ((buf[start + 8]! << 8) | buf[start + 9]!) * 4;
+    const magic = (buf[start]! << 8) | buf[start + 1]!;
+    if (blockStart + size > end || size === 0 || magic !== this.magic) {
+      throw invalid(`A frame does not start with a valid ${this.title}.`);
+    }
+    into.seqId = int32At(buf, start + 4);
+    into.payloadStart = blockStart + size;
+    const known = into.block;
+    let same = 0;
+    if (known.length === size) while (same < size && known[same] === buf[blockStart + same]) same++;
+    if (same === size) return;
+    const bytes = buf.subarray(blockStart, blockStart + size);
+    this.readBlock(bytes, into);
+    into.block = size <= MAX_REMEMBERED_BYTES ? new Uint8Array(bytes) : NO_BYTES;
+  }
+}

@@ -1,0 +1,115 @@
+/** The variable part of Kitex's TTHeader, and how its keys map to ours. Lengths take 16 bits. */
+import { invalid, WireError } from '../io/wire-error.js';
+import type { ProtocolName } from '../protocol/protocol.js';
+import { Header, RESERVED_PREFIX, type HeaderEntries } from './extensions.js';
+import { PROTOCOL_IDS, protocolWithId } from './header-frame.js';
+
+export interface TTHeaderBlock {
+  readonly protocol: ProtocolName;
+  readonly entries: HeaderEntries;
+  readonly unsupported: string | undefined;
+}
+
+const Info = { padding: 0x00, byName: 0x01, byNumber: 0x10, token: 0x11 } as const;
+
+/** Kitex's numbered keys that we have too: the calling service, and the timeout. */
+const NUMBERED = new Map<number, string>([
+  [3, Header.app],
+  [12, Header.timeout],
+]);
+
+/** The IDL's name of the service, by which a server picks among several. */
+const SERVICE_KEY = 'isn';
+/** Metainfo for one hop, as our metadata is. Kitex also has it for all hops, and for replies. */
+const ONE_HOP = 'RPC_TRANSIT_';
+const METAINFO = /^RPC_(TRANSIT|PERSIST)_/;
+
+/** With no control frames here, these would mislead. A checksum is not the user's either. */
+const NOT_CARRIED: readonly string[] = [Header.version, Header.control, 'crc32c'];
+
+/** Kitex refuses a larger one. */
+const MAX_BLOCK_BYTES = 64 * 1024;
+
+function kitexName(name: string): string {
+  if (name === Header.service) return SERVICE_KEY;
+  return name.startsWith(RESERVED_PREFIX) || METAINFO.test(name) ? name : ONE_HOP + name;
+}
+
+function ourName(name: string): string {
+  return name === SERVICE_KEY ? Header.service : name.replace(METAINFO, '');
+}
+
+export function encodeTTHeaderBlock(protocol: ProtocolName, entries: HeaderEntries): Buffer {
+  const byNumber = [...NUMBERED].flatMap(([key, name]) =>
+    entries[name] === undefined ? [] : [[key, entries[name]]],
+  );
+  const elsewhere = [...NOT_CARRIED, ...NUMBERED.values()];
+  const byName = Object.entries(entries).flatMap(([name, value]) =>
+    elsewhere.includes(name) ? [] : [[kitexName(name), value]],
+  );
+  const infos = [
+    [Info.byName, byName],
+    [Info.byNumber, byNumber],
+  ] as const;
+
+  const sizeOf = (item: string | number): number =>
+    2 + (typeof item === 'string' ? Buffer.byteLength(item) : 0);
+  let size = 2;
+  for (const [, pairs] of infos)
+    if (pairs.length > 0)
+      size = pairs.flat().reduce<number>((sum, item) => sum + sizeOf(item), size + 3);
+  if (size > MAX_BLOCK_BYTES) {
+    throw new WireError(
+      'TOO_LARGE',
+      `The metadata takes ${size} bytes, and a TTHeader holds at most ${MAX_BLOCK_BYTES}.`,
+    );
+  }
+
+  const buf = Buffer.alloc((size + 3) & ~3);
+  buf[0] = PROTOCOL_IDS[protocol];
+  let pos = 2;
+  for (const [info, pairs] of infos) {
+    if (pairs.length === 0) continue;
+    buf[pos] = info;
+    pos = buf.writeUInt16BE(pairs.length, pos + 1);
+    for (const item of pairs.flat()) {
+      if (typeof item === 'number') pos = buf.writeUInt16BE(item, pos);
+      else {
+        const length = buf.write(item, pos + 2);
+        pos = buf.writeUInt16BE(length, pos) + length;
+      }
+    }
+  }
+  return buf;
+}
+
+export function decodeTTHeaderBlock(bytes: Buffer): TTHeaderBlock {
+  let pos = 2;
+  const take = (length: number): number => {
+    if (pos + length > bytes.length)
+      throw invalid('A TTHeader is longer than its size field says.');
+    return (pos += length) - length;
+  };
+  const number = (): number => bytes.readUInt16BE(take(2));
+  const text = (): string => bytes.toString('utf8', take(number()), pos);
+
+  const protocol = protocolWithId(bytes[0]!);
+  let unsupported: string | undefined;
+  if (protocol === undefined)
+    unsupported = `TTHeader protocol ${bytes[0]} is not supported; use Thrift's binary.`;
+  else if (bytes[1] !== 0) unsupported = 'TTHeader transforms are not supported.';
+
+  const pairs: [string, string][] = [];
+  while (unsupported === undefined && pos < bytes.length) {
+    const info = bytes[pos++]!;
+    if (info === Info.byName || info === Info.byNumber) {
+      for (let count = number(); count > 0; count--) {
+        const name = info === Info.byName ? ourName(text()) : NUMBERED.get(number());
+        const value = text();
+        if (name !== undefined && !NOT_CARRIED.includes(name)) pairs.push([name, value]);
+      }
+    } else if (info === Info.token) text();
+    else if (info !== Info.padding) unsupported = `TTHeader info ${info} is not supported.`;
+  }
+  return { protocol: protocol ?? 'binary', entries: Object.fromEntries(pairs), unsupported };
+}

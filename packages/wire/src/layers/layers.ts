@@ -1,0 +1,116 @@
+/** What lies between a socket and its dialect: SASL, zlib, or both. */
+import type { Duplex } from 'node:stream';
+import type { FrameLimits } from '../io/frame-reader.js';
+import { invalid } from '../io/wire-error.js';
+import { FrameLayer } from './frame-layer.js';
+import { readAhead } from './read-ahead.js';
+import {
+  acceptLogin,
+  logIn,
+  refuse,
+  SASL_HEAD_BYTES,
+  SaslStatus,
+  type SaslLogin,
+  type Verify,
+} from './sasl.js';
+import { ZLIB_METHOD, ZlibLayer } from './zlib-layer.js';
+
+export interface LayerChoice {
+  readonly sasl: SaslLogin | undefined;
+  /** Whether the stream is cut into frames, as SASL's always is. */
+  readonly frames: boolean;
+  readonly zlib: boolean;
+}
+
+/** The client's side. Gives the stream that messages use. */
+export async function openLayers(
+  socket: Duplex,
+  { sasl, frames, zlib }: LayerChoice,
+): Promise<Duplex> {
+  if (sasl) await logIn(socket, sasl);
+  const stream = frames ? new FrameLayer(socket) : socket;
+  return zlib ? new ZlibLayer(stream) : stream;
+}
+
+/** Enough for a frame's size and zlib's header, or for SASL's and a letter. */
+const TELLING_BYTES = 6;
+const MAX_MECHANISM_BYTES = 20;
+
+/** The second byte holds the level, and makes the two a multiple of 31. */
+const isZlibAt = (bytes: Buffer, pos: number): boolean =>
+  bytes[pos] === ZLIB_METHOD && [0x01, 0x5e, 0x9c, 0xda].includes(bytes[pos + 1]!);
+
+/** The layer that a stream's first bytes begin, or undefined until there are enough to tell. */
+export function layerAt(
+  bytes: Buffer,
+  { maxMessageBytes }: FrameLimits,
+): 'sasl' | 'zlib' | 'framed-zlib' | 'none' | undefined {
+  if (bytes.length < 4) return undefined;
+  if (isZlibAt(bytes, 0)) return 'zlib';
+  const word = bytes.readInt32BE(0);
+  const mayBeSasl = word === SaslStatus.start << 24;
+  if (!mayBeSasl && (word < 2 || word > maxMessageBytes)) return 'none';
+  if (bytes.length < TELLING_BYTES) return undefined;
+  if (isZlibAt(bytes, 4)) return 'framed-zlib';
+  // A frame of exactly 16 MiB has the same first word, but no mechanism's name after it.
+  const name = String.fromCharCode(bytes[SASL_HEAD_BYTES]!);
+  return mayBeSasl && bytes[4]! <= MAX_MECHANISM_BYTES && /\w/.test(name) ? 'sasl' : 'none';
+}
+
+interface HandshakeLimits extends FrameLimits {
+  readonly messageTimeoutMs: number;
+}
+
+export interface Accepted {
+  /** It is paused, and is the socket itself if that has no layer. */
+  readonly stream: Duplex;
+  readonly login: SaslLogin | undefined;
+}
+
+/**
+ * The server's side. With `verify`, only a SASL login that it accepts is admitted; without, any is.
+ * On a rejection the caller closes the socket.
+ */
+export async function acceptLayers(
+  socket: Duplex,
+  limits: HandshakeLimits,
+  verify?: Verify,
+): Promise<Accepted> {
+  const { messageTimeoutMs } = limits;
+  const timer = setTimeout(
+    () => socket.destroy(invalid(`its first message stayed incomplete for ${messageTimeoutMs} ms`)),
+    messageTimeoutMs,
+  );
+  const { stream, login } = await negotiate(socket, limits, verify).finally(() =>
+    clearTimeout(timer),
+  );
+  if (login === undefined) return { stream, login };
+  // With no timer: a pool may log in long before its first call.
+  const { zlib } = await readAhead(stream, (bytes) =>
+    bytes.length < 2 ? undefined : { zlib: isZlibAt(bytes, 0), taken: 0 },
+  );
+  return { stream: zlib ? new ZlibLayer(stream) : stream, login };
+}
+
+async function negotiate(socket: Duplex, limits: FrameLimits, verify?: Verify): Promise<Accepted> {
+  const { layer } = await readAhead(socket, (bytes) => {
+    const found = layerAt(bytes, limits);
+    return found && { layer: found, taken: 0 };
+  });
+  if (layer === 'sasl') {
+    const login = await acceptLogin(socket, verify ?? (() => Promise.resolve(true)));
+    return { stream: new FrameLayer(socket), login };
+  }
+  if (verify) {
+    throw refuse(
+      socket,
+      'This server demands SASL PLAIN.',
+      'it did not begin with SASL, which the `sasl` option demands',
+    );
+  }
+  if (layer === 'none') return { stream: socket, login: undefined };
+  return {
+    stream: new ZlibLayer(layer === 'zlib' ? socket : new FrameLayer(socket)),
+    login: undefined,
+  };
+}
