@@ -9,7 +9,7 @@ export default defineConfig(
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: ['error', 'smart'] } },
   { files: ['**/test/**/*.js'], languageOptions: { globals: globals.mocha } },
   {
-    files: ['**/*.ts', '**/*.tsx'],
+    files: ['**/*.ts', '**/*.cts', '**/*.tsx'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

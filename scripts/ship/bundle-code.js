@@ -23,6 +23,16 @@ const withoutRequireOfBuiltins = (code) =>
     isBuiltin(JSON.parse(name)) ? `process.getBuiltinModule(${name})` : call,
   );
 
+const GETTER =
+  /^Object\.defineProperty\(exports, "(\w+)", \{\s+enumerable: true,\s+get: function\(\) \{\s+return (\w+);\s+\}\s+\}\);/gm;
+
+/** Saves a call on each use of another file's constant, function or class. A variable stays live. */
+const withPlainExports = (code) =>
+  code.replace(GETTER, (getter, name, local) => {
+    const isFixed = RegExp(`^(const ${local} =|function ${local}\\(|var ${local} = class\\b)`, 'm');
+    return isFixed.test(code) ? `exports.${name} = ${local};` : getter;
+  });
+
 /** The name, version and licence of each library that is part of `moduleIds`. */
 function licensesOf(moduleIds) {
   const folderOf = (id) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? [];
@@ -58,7 +68,7 @@ export async function bundleCode(root, entries, external) {
     write: false,
     output: { format: 'cjs', strict: true, chunkFileNames: 'part-[name].js', comments: false },
   });
-  const files = output.map(({ fileName, code }) => [fileName, withoutRequireOfBuiltins(code)]);
+  const files = output.map(({ fileName, code }) => [fileName, withPlainExports(withoutRequireOfBuiltins(code))]);
   for (const [id, { code }] of output.flatMap(({ modules }) => Object.entries(modules))) {
     // Rolldown rewrites `import.meta` to the first two.
     if (!id.includes('node_modules') && /\b(__filename|__dirname|createRequire)\b/.test(code)) {

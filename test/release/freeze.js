@@ -1,5 +1,5 @@
 // Writes the fixtures of a release, once: `node test/release/freeze.js BUILT_RELEASE NAME`.
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { createRequire } from 'node:module';
