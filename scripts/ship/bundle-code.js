@@ -68,7 +68,10 @@ export async function bundleCode(root, entries, external) {
     write: false,
     output: { format: 'cjs', strict: true, chunkFileNames: 'part-[name].js', comments: false },
   });
-  const files = output.map(({ fileName, code }) => [fileName, withPlainExports(withoutRequireOfBuiltins(code))]);
+  const files = output.map(({ fileName, code }) => [
+    fileName,
+    withPlainExports(withoutRequireOfBuiltins(code)),
+  ]);
   for (const [id, { code }] of output.flatMap(({ modules }) => Object.entries(modules))) {
     // Rolldown rewrites `import.meta` to the first two.
     if (!id.includes('node_modules') && /\b(__filename|__dirname|createRequire)\b/.test(code)) {
