@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { connectRegistry, loadSettings } from 'thriftkeeper/registry';
+import { commandLine } from '../cli/command-line.js';
 import { selfSigned } from '../kit/certificates.js';
 import { recordingLogger, sharedZooKeeper, tempDir, until } from '../kit/index.js';
 import { failureOf, labClient, serveLab } from '../kit/lab.js';
@@ -63,6 +64,33 @@ describe('a secured ZooKeeper', function () {
       ]) {
         assert.throws(() => loadSettings({ settingsFile, ...wrong }), message);
       }
+    });
+
+    it('lets the command line and the console in, by flags or by variables', async () => {
+      const { ca, cert, key } = zooKeeper.files;
+      const sasl = `other:${SASL_USERS.other}`;
+      const address = `${tlsAddress}/cli`;
+      const cli = commandLine(address);
+      const flags = `--registry-ca ${ca} --registry-cert ${cert} --registry-key ${key} --registry-sasl ${sasl}`;
+      const env = {
+        THRIFTKEEPER_REGISTRY: address,
+        THRIFTKEEPER_REGISTRY_CA: ca,
+        THRIFTKEEPER_REGISTRY_CERT: cert,
+        THRIFTKEEPER_REGISTRY_KEY: key,
+        THRIFTKEEPER_REGISTRY_SASL: sasl,
+      };
+      await cli.text('user add ada --role admin', { env, input: 'a long password\n' });
+      const { store: stranger } = await connect(`${zooKeeper.address}/cli`);
+      await assert.rejects(stranger.get('/thriftkeeper/users/ada'), { code: 'NO_AUTH' });
+
+      const webConsole = cli.start(`console --port 0 ${flags}`);
+      const [, url] = await webConsole.waitForLine(/console is at (\S+)\. /);
+      const response = await fetch(new URL('/api/session', url), {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify({ name: 'ada', password: 'a long password' }),
+      });
+      assert.equal(response.status, 200, await response.text());
     });
 
     it('names TLS and the option when either end lacks it', async () => {

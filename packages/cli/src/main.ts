@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { commands } from './commands/index.js';
 import { checkSharedFlags } from './flags/flag-values.js';
+import { addRegistrySecurityOptions } from './flags/registry-security-flags.js';
 
 const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
 
@@ -20,6 +21,7 @@ export async function main(args: readonly string[]): Promise<number> {
     .hook('preAction', (_program, command) => checkSharedFlags(command))
     .exitOverride();
   for (const addCommand of commands) addCommand(program);
+  addRegistrySecurityOptions(program);
 
   // A reader that has seen enough, such as `head`, is no failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -3,9 +3,10 @@ import type { Logger } from '#interface';
 import type { Registry, Store } from '#store';
 import type { Settings } from '#settings';
 import type { Deed, Governance } from '#governance';
+import { registrySecurityOf, type RegistrySecurityFlags } from './registry-security-flags.js';
 import { plain } from '../terminal/output.js';
 
-export interface RegistryFlags {
+export interface RegistryFlags extends RegistrySecurityFlags {
   readonly registry?: string;
   readonly group?: string;
 }
@@ -32,10 +33,17 @@ export const commandLogger: Logger = {
 };
 
 /** The settings that an application in this folder would have, under the flags. */
-export async function settingsOf({ registry, group }: RegistryFlags): Promise<Settings> {
+export async function settingsOf(flags: RegistryFlags): Promise<Settings> {
+  const { registry, group } = flags;
   const { loadSettings } = await import('#settings');
   // No command uses the application's port, which may rest on a variable that only it has.
-  return loadSettings({ registry, group, port: 0, logger: commandLogger });
+  return loadSettings({
+    registry,
+    group,
+    port: 0,
+    logger: commandLogger,
+    ...registrySecurityOf(flags),
+  });
 }
 
 export async function registryOf(flags: RegistryFlags): Promise<Registry> {
