@@ -1,4 +1,5 @@
 // `npm run chaos -- [--minutes N] [--churn-minutes N] [--election-rounds N] [--seed N]`. 0 skips a part.
+// With `--one-sided`, the minutes go to the faults of one-sided.js alone.
 import { createHash } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { printTable } from '../../bench/table.js';
@@ -9,11 +10,11 @@ import { cleanUp } from '../kit/clean-up.js';
 import { churn } from './churn.js';
 import { run as runElections } from './election.js';
 
-const SCENARIOS = { ...PLAIN, ...ONE_SIDED };
 const DEFAULTS = { minutes: 5, 'churn-minutes': 10, 'election-rounds': 100, seed: 1 };
 const { values } = parseArgs({
-  options: Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: 'string' }])),
+  options: { ...Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: 'string' }])), 'one-sided': { type: 'boolean' } },
 });
+const SCENARIOS = values['one-sided'] ? ONE_SIDED : { ...PLAIN, ...ONE_SIDED };
 const [minutes, churnMinutes, rounds, seed] = Object.keys(DEFAULTS).map((name) => {
   const value = Number(values[name] ?? DEFAULTS[name]);
   if (!(value >= 0 && value < Infinity)) throw new Error(`--${name} takes a number from 0 up.`);
