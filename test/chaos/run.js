@@ -12,7 +12,10 @@ import { run as runElections } from './election.js';
 
 const DEFAULTS = { minutes: 5, 'churn-minutes': 10, 'election-rounds': 100, seed: 1 };
 const { values } = parseArgs({
-  options: { ...Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: 'string' }])), 'one-sided': { type: 'boolean' } },
+  options: {
+    ...Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: 'string' }])),
+    'one-sided': { type: 'boolean' },
+  },
 });
 const SCENARIOS = values['one-sided'] ? ONE_SIDED : { ...PLAIN, ...ONE_SIDED };
 const [minutes, churnMinutes, rounds, seed] = Object.keys(DEFAULTS).map((name) => {
