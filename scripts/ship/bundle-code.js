@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { build } from 'rolldown';
 
 /** Libraries that are required on demand. Each has a file of its own, so it is not even parsed. */
-const ON_DEMAND = ['winston', 'js-yaml'];
+const ON_DEMAND = ['winston', 'js-yaml', 'undici/lib/dispatcher/client.js'];
+const partOf = (name) => `part-${name.split('/')[0]}`;
 
 /** Warnings that a bundle will not do what its sources did. The rest are about others' style. */
 const FATAL = ['EMPTY_IMPORT_META', 'UNRESOLVED_IMPORT', 'MISSING_EXPORT', 'IMPORT_IS_UNDEFINED'];
@@ -13,7 +14,7 @@ const onDemand = {
   name: 'on-demand',
   resolveId: {
     filter: { id: ON_DEMAND.map((name) => RegExp(`^${name}$`)) },
-    handler: (name, importer) => (importer ? { id: `./part-${name}.js`, external: true } : null),
+    handler: (name, importer) => (importer ? { id: `./${partOf(name)}.js`, external: true } : null),
   },
 };
 
@@ -55,7 +56,7 @@ export async function bundleCode(root, entries, external) {
     cwd: root,
     input: Object.fromEntries([
       ...entries.map(({ name, module }) => [name, module]),
-      ...ON_DEMAND.map((name) => [`part-${name}`, name]),
+      ...ON_DEMAND.map((name) => [partOf(name), name]),
     ]),
     platform: 'node',
     tsconfig: false,

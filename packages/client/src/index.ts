@@ -15,4 +15,5 @@ export type {
   MethodOptions,
   PoolOptions,
 } from './options/client-options.js';
+export type { HttpOptions } from './options/http-options.js';
 export type { InstanceStatus } from './routing/instances.js';

@@ -11,7 +11,7 @@ import { applySettings } from './bootstrap-settings.js';
 import { Engine } from './lifecycle/engine.js';
 import type { Implementation } from './config/implement.js';
 import {
-  checkPathAlone,
+  checkConflicts,
   servicesRule,
   settingRules,
   type ServerOptions,
@@ -62,7 +62,7 @@ const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
  */
 export async function bootstrap(options: BootstrapOptions): Promise<Server> {
   checkOptions('bootstrap', rules, options);
-  checkPathAlone('bootstrap', options);
+  checkConflicts('bootstrap', options);
   const { options: combined, release } = await applySettings(options);
   try {
     const { services, workers, workerTimeoutMs, onShutdown, ...settings } = checkOptions(

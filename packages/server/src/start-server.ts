@@ -2,7 +2,7 @@ import { checkOptions, strictOptions } from '#support';
 import { withSettings } from '#settings';
 import { Engine } from './lifecycle/engine.js';
 import {
-  checkPathAlone,
+  checkConflicts,
   settingNamesFor,
   servicesRule,
   settingRules,
@@ -15,7 +15,7 @@ const rules = strictOptions({ services: servicesRule, ...settingRules });
 /** Resolves once the server listens and is registered. It installs nothing global. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const given: Partial<ServerOptions> = options ?? {};
-  checkPathAlone('startServer', given);
+  checkConflicts('startServer', given);
   const names = Object.fromEntries(settingNamesFor(given).map((name) => [name, name]));
   const local = given.registry === false || given.path !== undefined;
   const use = { caller: 'startServer', names, local };

@@ -116,12 +116,14 @@ export const KNOWN_SETTINGS = {
   drainTimeoutMs: { read: time(0) },
   drainGraceMs: { read: time(0) },
   reflection: { read: yesOrNo },
+  http: { read: yesOrNo },
 
   timeoutMs: { read: time(1) },
   balancer: { read: oneOf(...BALANCERS) },
   secretKey: { read: text, secret: true },
   transport: { read: oneOf(...TRANSPORT_NAMES) },
   protocol: { read: oneOf(...PROTOCOL_NAMES) },
+  httpPath: { read: (path: string) => ({ path }) },
   compression: { read: oneOf('zlib') },
   sasl: { read: parseLogin, secret: true },
 } satisfies Record<string, KnownSetting<unknown>>;

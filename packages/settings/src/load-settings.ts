@@ -88,7 +88,7 @@ export interface Settings {
     Pick<
       SettingsOptions,
       'timeoutMs' | 'balancer' | 'secretKey' | 'transport' | 'protocol' | 'compression' | 'sasl'
-    >;
+    > & { readonly http?: { readonly path: string } };
   /** Every key of the file, also those of other programs. */
   readonly values: Readonly<Record<string, string>>;
 }
@@ -202,8 +202,8 @@ export function publicSettings(all: SettingValues): Settings {
   const { registry, app, group, zone, watch = [], electionRoot, port, values } = all;
   const { sessionTimeoutMs, connectTimeoutMs, timeoutMs, balancer, secretKey } = all;
   const shared = { registry, app, group, zone };
-  const { transport, protocol, compression, sasl } = all;
-  const dialect = { transport, protocol, compression, sasl };
+  const { transport, protocol, httpPath: http, compression, sasl } = all;
+  const dialect = { transport, protocol, http, compression, sasl };
   const client = defined({ ...shared, timeoutMs, balancer, secretKey, ...dialect });
   const rest = { sessionTimeoutMs, connectTimeoutMs, watch, electionRoot, port };
   return defined({ ...shared, ...rest, client, values });

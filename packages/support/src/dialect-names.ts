@@ -5,6 +5,7 @@ export const TRANSPORT_NAMES = [
   'buffered',
   'framed-header',
   'ttheader',
+  'http',
 ] as const;
 
 export const PROTOCOL_NAMES = ['binary', 'compact', 'json'] as const;

@@ -9,6 +9,8 @@ export { absentResult, Thrown, unknownException } from './codec/support.js';
 export * from './dialects/dialect.js';
 export * from './dialects/dialects.js';
 export * from './dialects/extensions.js';
+export { beginsHttp } from './dialects/foreign.js';
+export * from './dialects/http.js';
 export * from './dialects/inbox.js';
 export type { FrameLimits } from './io/frame-reader.js';
 export { LARGE_BYTES, recycleBuffer } from './io/large-buffers.js';

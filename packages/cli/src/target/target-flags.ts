@@ -22,6 +22,8 @@ export interface TargetFlags
     TlsFlags,
     Pick<ClientOptions, 'transport' | 'protocol' | 'compression' | 'multiplexed'> {
   readonly sasl?: string;
+  readonly httpPath?: string;
+  readonly httpHeader?: string[];
   readonly address?: string;
   readonly layout?: string;
   readonly idl?: string;
@@ -54,6 +56,12 @@ export function addTargetOptions(command: Command): Command {
       ).choices(TRANSPORT_NAMES),
     )
     .addOption(option('--protocol <name>', 'default: binary').choices(PROTOCOL_NAMES))
+    .option('--http-path <path>', 'with --transport http (default: /)')
+    .option(
+      '--http-header <name:value>',
+      'with --transport http; give it once for each header',
+      (header, earlier: string[] = []) => [...earlier, header],
+    )
     .addOption(option('--compression <name>', 'default: none').choices(['zlib']))
     .option(
       '--sasl <user:password>',
@@ -68,6 +76,20 @@ export function addTargetOptions(command: Command): Command {
     )
     .option('--timeout <time>', 'such as 500ms or 30s (default: 10s)');
   return addTlsOptions(command);
+}
+
+function httpOf(
+  { httpPath, httpHeader }: TargetFlags,
+  configured: ClientOptions['http'],
+  command: Command,
+): ClientOptions['http'] {
+  if (httpPath === undefined && httpHeader === undefined) return configured;
+  const headers = (httpHeader ?? []).map((header): [string, string] => {
+    const [name, ...value] = header.split(':');
+    if (value.length === 0) command.error('error: --http-header: expected name:value.');
+    return [name!.trim(), value.join(':').trim()];
+  });
+  return { path: httpPath ?? configured?.path, headers: Object.fromEntries(headers) };
 }
 
 export async function clientOptionsOf(
@@ -85,13 +107,14 @@ export async function clientOptionsOf(
   const layout = await flagValue(command, '--layout', flags.layout, readLayout);
   // A server that describes itself is one of ours, wherever it was found.
   const ours = idl === undefined || (address === undefined && layout === undefined);
-  const { transport = configured.transport ?? (ours ? 'header' : undefined), multiplexed = ours } =
-    flags;
+  const http = httpOf(flags, configured.http, command);
+  const usual = http && !layout ? 'http' : (configured.transport ?? (ours ? 'header' : undefined));
+  const { transport = usual, multiplexed = ours } = flags;
   const addresses = address === undefined ? undefined : [address];
   const { speaksHeader } = await import('#client');
   return {
     ...(addresses ? { addresses } : { registry, layout }),
-    ...{ group, app, version, transport, protocol, compression, multiplexed },
+    ...{ group, app, version, transport, http, protocol, compression, multiplexed },
     sasl: login ?? configured.sasl,
     secretKey:
       (await secretOf(flags.secretKey, 'Secret key')) ??

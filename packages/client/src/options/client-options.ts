@@ -21,6 +21,7 @@ import { registryRule, type Registry } from '#store';
 import { layoutRule, usualDialect, type LayoutOption } from '#discovery';
 import { BALANCERS } from '#settings';
 import type { Balancer, BalancerName } from './balancer.js';
+import { httpRules, type HttpOptions } from './http-options.js';
 
 /** The default of `pool.maxWaiting`, outside a burst. */
 export const USUAL_MAX_WAITING = 1024;
@@ -73,7 +74,9 @@ export interface ClientOptions {
    * `'framed-header'` is THeader inside a frame, and `'ttheader'` is Kitex's.
    * Default: `'header'` to our instances, the layout's usual one, or else `'buffered'`.
    */
-  readonly transport?: 'header' | 'framed' | 'buffered' | 'framed-header' | 'ttheader';
+  readonly transport?: 'header' | 'framed' | 'buffered' | 'framed-header' | 'ttheader' | 'http';
+  /** For `transport: 'http'`, which `tls` makes HTTPS. */
+  readonly http?: HttpOptions;
   /** Default: the layout's usual one, or else `'binary'`, which every Thrift library speaks. */
   readonly protocol?: 'binary' | 'compact' | 'json';
   /**
@@ -81,7 +84,10 @@ export interface ClientOptions {
    * none, since it costs more time than it saves on a fast network.
    */
   readonly compression?: 'zlib';
-  /** Logs in with SASL PLAIN, which brings its own framing. Without `tls` it is in clear text. */
+  /**
+   * Logs in with SASL PLAIN, which brings its own framing, or over HTTP with Basic credentials.
+   * Without `tls` it is in clear text.
+   */
   readonly sasl?: { readonly username: string; readonly password: string };
   /** Names the service in each call: `true` for `name`. Default: only to our own instances. */
   readonly multiplexed?: boolean | string;
@@ -185,6 +191,7 @@ const rules = strictOptions({
   layout: layoutRule.optional(),
   transport: z.enum(TRANSPORT_NAMES).optional(),
   protocol: z.enum(PROTOCOL_NAMES).optional(),
+  http: httpRules.optional(),
   compression: z.literal('zlib').optional(),
   sasl: strictOptions({ username: saslText.min(1), password: saslText }).optional(),
   multiplexed: z.union([z.boolean(), optionRules.name], 'expected a boolean or a name').optional(),
@@ -256,6 +263,12 @@ function findConflict(service: Service, settings: ClientSettings): string | unde
   const { addresses, layout } = settings;
   if (addresses && (settings.registry !== undefined || layout)) {
     return `give "addresses" or "${layout ? 'layout' : 'registry'}", not both.`;
+  }
+  if (settings.http && settings.transport === undefined && !layout) {
+    return 'the option "http" needs transport: "http".';
+  }
+  if (settings.compression && settings.transport === 'http') {
+    return '"compression" cannot be used over HTTP.';
   }
   if (settings.secretKey !== undefined && !speaksHeader(settings)) {
     if (settings.sasl) return 'without THeader, give the "secretKey" as the password of "sasl".';

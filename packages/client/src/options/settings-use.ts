@@ -13,6 +13,7 @@ export function settingsUse(options: ClientOptions): SettingsUse<ClientOptions> 
       balancer: 'balancer',
       transport: 'transport',
       protocol: 'protocol',
+      http: 'httpPath',
       compression: 'compression',
       sasl: 'sasl',
       // The process's key is no reason to refuse a client of another stack, which cannot send it.

@@ -7,7 +7,7 @@ import type { Target } from './transport.js';
 const ANONYMOUS = { username: 'anonymous', password: 'anonymous' };
 
 /** A node may say whether its server wants a login. */
-function loginFor(instance: Instance, { sasl }: ClientSettings): SaslLogin | undefined {
+export function loginFor(instance: Instance, { sasl }: ClientSettings): SaslLogin | undefined {
   if (instance.sasl === undefined) return sasl;
   return instance.sasl ? (sasl ?? ANONYMOUS) : undefined;
 }
@@ -19,7 +19,7 @@ export function dialectFor(
 ): Pick<Target, 'dialect' | 'multiplexed' | 'speaksExtensions'> {
   const ours = instance.protocol !== undefined;
   const usual = settings.layout ? usualDialect(settings.layout).transport : 'buffered';
-  const transport = settings.transport ?? (ours ? 'header' : usual);
+  const transport = settings.transport ?? (ours ? 'header' : (instance.transport ?? usual));
   const { protocol, compression } = settings;
   const dialect = dialectOf({
     transport,

@@ -74,6 +74,8 @@ export interface ServerOptions {
   readonly reflection?: boolean;
   /** The options of `tls.createServer`. With `requestCert` and `ca`, it is mutual TLS. */
   readonly tls?: TlsOptions;
+  /** The port also takes Thrift over HTTP. Default `false`, since a web page can reach it then. */
+  readonly http?: boolean;
   /**
    * Demands SASL PLAIN of every connection, and admits one if `verify` gives `true`. The name is
    * then `context.peer.user`. Default: none, so any login is taken, as is a connection without one.
@@ -102,6 +104,7 @@ const SERVER_SETTINGS = [
   'drainTimeoutMs',
   'drainGraceMs',
   'reflection',
+  'http',
 ] as const;
 
 type Optional =
@@ -182,6 +185,7 @@ export const settingRules = {
       .min(2 ** 20)
       .default(() => Math.floor(Math.min(getHeapStatistics().heap_size_limit / 3, 2 ** 30))),
   }).prefault({}),
+  http: z.boolean().default(false),
   inOrder: z.boolean().default(false),
   reflection: z.boolean().default(true),
   tls: z
@@ -216,7 +220,13 @@ export function settingNamesFor(
 }
 
 /** For the options as given. What the settings add about a port is simply not used. */
-export function checkPathAlone(caller: string, given: Place): void {
+export function checkConflicts(
+  caller: string,
+  given: Place & Pick<ServerOptions, 'http' | 'sasl'>,
+): void {
+  if (given.http && given.sasl) {
+    throw new TypeError(`${caller}: "http" cannot go with "sasl", which refuses all else.`);
+  }
   const rival = given.path === undefined ? undefined : rivalOfPath(given);
   if (rival === undefined) return;
   throw new TypeError(

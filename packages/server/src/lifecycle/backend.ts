@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { TlsOptions } from 'node:tls';
 import type { NodeSpec } from '#store';
@@ -26,6 +27,7 @@ export interface Backend {
   place(placement: Placement): Promise<readonly NodeSpec[]>;
   /** Takes a new connection, which is paused. */
   accept(socket: Socket): void;
+  handleHttp(request: IncomingMessage, response: ServerResponse): void;
   /** Rejects, and changes nothing, if the options are unusable. */
   setTls(options: TlsOptions): Promise<void>;
   /** Sets who is told when the handlers can no longer serve, and when they can again. */

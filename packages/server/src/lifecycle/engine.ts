@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { TlsOptions } from 'node:tls';
 import { formatHostPort, within } from '#support';
@@ -125,6 +126,10 @@ export class Engine implements Backend {
 
   accept(socket: Socket): void {
     this.#acceptor.accept(socket);
+  }
+
+  handleHttp(request: IncomingMessage, response: ServerResponse): void {
+    this.#acceptor.http.handle(request, response);
   }
 
   setTls(options: TlsOptions): Promise<void> {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo, Server as Listener } from 'node:net';
 import type { TlsOptions } from 'node:tls';
 import { formatHostPort, isLoopback } from '#support';
@@ -24,6 +25,11 @@ export interface Server extends AsyncDisposable {
    * new connections; open ones go on. It rejects, and changes nothing, if they are unusable.
    */
   setTls(options: TlsOptions): Promise<void>;
+  /**
+   * Serves one Thrift request inside another HTTP server, such as an Express or Fastify
+   * application's. It needs no `http` option. With `workers`, call it in a worker.
+   */
+  handleHttp(this: void, request: IncomingMessage, response: ServerResponse): void;
   /** Drains and stops, within `drainTimeoutMs`. */
   close(): Promise<void>;
 }
@@ -86,6 +92,7 @@ export async function runServer(
       port,
       setServing: (serving) => lifecycle.setServing(serving),
       setTls: (options) => backend.setTls(options),
+      handleHttp: (request, response) => backend.handleHttp(request, response),
       close,
       [Symbol.asyncDispose]: close,
     };

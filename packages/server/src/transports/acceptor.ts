@@ -10,6 +10,7 @@ import { renewedTls } from '../config/renewed-tls.js';
 import type { ConnectedPeer } from '../dispatch/responder.js';
 import { peerOf, type Transport } from './connection/connection.js';
 import type { Connections } from './connection/connections.js';
+import { HttpTransport } from './http/http-transport.js';
 import { unwrap } from './layers.js';
 import { OpenSockets } from './open-sockets.js';
 import { TcpConnection } from './tcp/tcp-connection.js';
@@ -19,6 +20,7 @@ const KEEP_ALIVE_MS = 60_000;
 
 /** Takes a new socket through TLS, and gives it to the transport that its first bytes are for. */
 export class Acceptor {
+  readonly http: HttpTransport;
   readonly #connections: Connections;
   /** The first that claims a socket gets it. One that none claims may begin with SASL or zlib. */
   readonly #transports: readonly Transport[];
@@ -30,10 +32,12 @@ export class Acceptor {
   constructor(connections: Connections) {
     const { tls, limits, logger } = connections.dispatcher.settings;
     this.#connections = connections;
+    this.http = new HttpTransport(connections);
     this.#transports = [
+      this.http,
       {
         claims: (bytes) => layerAt(bytes, limits) === 'none',
-        serve: (socket) => new TcpConnection(socket, this.#peerOf(socket), connections),
+        serve: (socket, peer) => new TcpConnection(socket, peer, connections),
       },
     ];
     this.#sockets = new OpenSockets(limits.maxConnections, logger);
@@ -54,6 +58,7 @@ export class Acceptor {
 
   destroyAll(): void {
     this.#sockets.destroyAll();
+    this.http.close();
   }
 
   #useTls(tls: TlsOptions): void {
@@ -72,7 +77,7 @@ export class Acceptor {
       socket.pause().unshift(bytes);
       const { sasl } = this.#connections.dispatcher.settings;
       const transport = sasl ? undefined : this.#transports.find((each) => each.claims(bytes));
-      if (transport) this.#connections.all.add(transport.serve(socket));
+      if (transport) this.#connections.all.add(transport.serve(socket, this.#peerOf(socket)));
       else void this.#serveLayered(socket);
     });
     socket.resume();

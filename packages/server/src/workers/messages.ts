@@ -17,7 +17,10 @@ export function workerNumber(): number | undefined {
   return (cluster.isWorker && Number(process.env[WORKER_VARIABLE])) || undefined;
 }
 
-export interface WorkerMethods extends Omit<Backend, 'accept' | 'setTls' | 'onHealth'> {
+export interface WorkerMethods extends Omit<
+  Backend,
+  'handleHttp' | 'accept' | 'setTls' | 'onHealth'
+> {
   setTls(packed: string): Promise<void>;
   isHealthy(): boolean;
   accept(socket: Socket | undefined): void;

@@ -98,6 +98,10 @@ export class WorkerPool implements Backend {
     this.#watch.accept(socket);
   }
 
+  handleHttp(): never {
+    throw new Error('handleHttp: with "workers", only a worker has the handlers. Call it there.');
+  }
+
   async setTls(options: TlsOptions): Promise<void> {
     const { tls } = this.#settings;
     const renewed = renewedTls(this.#tls ?? tls, options);

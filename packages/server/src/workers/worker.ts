@@ -47,6 +47,7 @@ export function runWorker(
         port,
         setServing: (serving) => parent.call('setServing', serving),
         setTls: async (options) => await parent.call('setTls', packTls(options, settings.tls)),
+        handleHttp: (request, response) => engine.handleHttp(request, response),
         close,
         [Symbol.asyncDispose]: close,
       }),

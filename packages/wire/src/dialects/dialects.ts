@@ -5,6 +5,7 @@ import { protocols } from '../protocol/protocols.js';
 import { BufferedDialect } from './buffered.js';
 import type { Dialect, DialectTraits, TransportName } from './dialect.js';
 import { FramedDialect } from './framed.js';
+import { HttpDialect } from './http.js';
 import { FramedTHeaderDialect, THeaderDialect } from './theader.js';
 import { TTHeaderDialect } from './ttheader.js';
 
@@ -30,6 +31,7 @@ const KINDS: Record<TransportName, Kind> = {
   header: { Class: THeaderDialect, deflates: true },
   'framed-header': { Class: FramedTHeaderDialect, deflates: true, framing: 'header' },
   ttheader: { Class: TTHeaderDialect },
+  http: { Class: HttpDialect },
 };
 
 function describe({ transport, protocol, compression, sasl }: DialectChoice): string {

@@ -17,10 +17,10 @@ import {
   type MessageHead,
 } from '#wire';
 import { deliverReply, meansDraining } from '../reply.js';
+import { openSocket } from '../socket.js';
 import type { Attempt, Target } from '../transport.js';
 import { Liveness } from './liveness.js';
 import { writeRequest } from './request.js';
-import { openSocket } from './socket.js';
 
 export interface ConnectionListener {
   /** It can take a call again. */

@@ -1,17 +1,10 @@
 import { errorText } from '#support';
 import { CallQueue, SaslRefusal, type Failure } from '#wire';
-import { USUAL_MAX_WAITING } from '../../options/client-options.js';
 import type { Attempt, ProbeResult, StatusListener, Target, Transport } from '../transport.js';
+import { MAX_BURST, maxWaiting, PATIENCE_TICKS, queueIsFull } from '../waiting.js';
 import { ConnectionPool } from './connection-pool.js';
 import { isBulk, type Connection, type ConnectionListener } from './connection.js';
 import { probe } from './probe.js';
-
-/** Ticks that attempts wait for a first connection before they may look for another instance. */
-const PATIENCE_TICKS = 2;
-
-/** By default, a queue that has been empty within so many ticks is a burst, and may be this long. */
-const BURST_TICKS = 2;
-const MAX_BURST = 65_536;
 
 /**
  * Gives one instance's attempts to its connections. It keeps a connection borrowed for as long as
@@ -200,14 +193,12 @@ export class TcpTransport implements Transport, ConnectionListener {
   }
 
   #wait(queue: CallQueue<Attempt>, attempt: Attempt): void {
-    const usual = this.#queuedTicks < BURST_TICKS ? MAX_BURST : USUAL_MAX_WAITING;
     // Attempts that only wait for the sockets to be read are not short of a connection.
-    const maxWaiting = this.#catchingUp
+    const bound = this.#catchingUp
       ? MAX_BURST
-      : (this.#target.settings.pool.maxWaiting ?? usual);
-    if (queue.size >= maxWaiting + Math.max(0, this.#room() + this.#borrowing)) {
-      const message = `${queue.size} calls already wait for a connection (pool.maxWaiting).`;
-      return attempt.fail({ code: 'OVERLOADED', message, executed: 'no' });
+      : maxWaiting(this.#target.settings, this.#queuedTicks);
+    if (queue.size >= bound + Math.max(0, this.#room() + this.#borrowing)) {
+      return attempt.fail(queueIsFull(queue.size));
     }
     attempt.delayed = true;
     queue.add(attempt);

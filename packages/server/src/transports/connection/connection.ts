@@ -10,7 +10,7 @@ export interface Transport {
   /** Whether a socket whose first read gave `bytes`, at least one, is for this transport. */
   claims(bytes: Buffer): boolean;
   /** Takes a socket that is paused, past any TLS handshake, and has those bytes still to be read. */
-  serve(socket: Socket): Connection;
+  serve(socket: Socket, peer: ConnectedPeer): Connection;
 }
 
 /** One client's connection, as a drain sees it. */

@@ -18,8 +18,8 @@ import type { Dispatcher } from '../../dispatch/dispatcher.js';
 import type { IncomingCall } from '../../dispatch/incoming-call.js';
 import { RequestReader } from '../../dispatch/request-reader.js';
 import type { Outcome, Responder } from '../../dispatch/responder.js';
+import { ConnectionMemory } from '../connection/connection-memory.js';
 import type { Connection, ConnectionOwner } from '../connection/connection.js';
-import { ConnectionMemory } from './connection-memory.js';
 import { RepliesAsFinished, RepliesInOrder, type Replies } from './replies.js';
 
 const reader = new Reader();

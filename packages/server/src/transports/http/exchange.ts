@@ -1,0 +1,188 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { errorText } from '#support';
+import {
+  detectProtocol,
+  dialectOf,
+  failureHeaders,
+  fromHttpHeaders,
+  Header,
+  Reader,
+  THRIFT_MEDIA_TYPE,
+  Writer,
+  type Failure,
+} from '#wire';
+import { SMALL_BYTES } from '../../admission/memory-budget.js';
+import { SHUTTING_DOWN } from '../../dispatch/dispatcher.js';
+import type { IncomingCall } from '../../dispatch/incoming-call.js';
+import { writeReply } from '../../dispatch/reply.js';
+import { RequestReader } from '../../dispatch/request-reader.js';
+import type { ConnectedPeer, Outcome, Responder } from '../../dispatch/responder.js';
+import { ConnectionMemory } from '../connection/connection-memory.js';
+import type { ConnectionOwner } from '../connection/connection.js';
+
+/** What a web page of another origin may post without asking the server first. */
+const FORM_TYPES = /^(text\/plain|multipart\/form-data|application\/x-www-form-urlencoded|$)/i;
+
+/** Most replies fit, and a buffer this small comes from Node's shared pool. */
+const REPLY_BYTES = 512;
+
+const reader = new Reader();
+
+/** One HTTP request, which carries one call, and its response. */
+export class Exchange implements Responder {
+  readonly peer: ConnectedPeer;
+  readonly maxReplyBytes: number;
+  /** A connection's next request is not begun until this response has left. */
+  readonly congested = false;
+  readonly #request: IncomingMessage;
+  readonly #response: ServerResponse;
+  readonly #owner: ConnectionOwner;
+  readonly #memory: ConnectionMemory;
+  #call: IncomingCall | undefined;
+
+  constructor(
+    request: IncomingMessage,
+    response: ServerResponse,
+    peer: ConnectedPeer,
+    owner: ConnectionOwner,
+  ) {
+    const { memory, settings } = owner.dispatcher;
+    this.peer = peer;
+    this.maxReplyBytes = settings.limits.maxMessageBytes;
+    this.#request = request;
+    this.#response = response;
+    this.#owner = owner;
+    this.#memory = new ConnectionMemory(memory, settings.limits.messageTimeoutMs, (why) => {
+      settings.logger.warn(`Closed the HTTP connection from ${peer.host}: ${why}`);
+      response.destroy();
+    });
+  }
+
+  begin(): void {
+    const request = this.#request;
+    const { headers, method } = request;
+    this.#response.on('close', () => this.#onClose());
+    if (this.#owner.dispatcher.settings.sasl) {
+      const message = 'This server demands SASL, which HTTP does not carry.';
+      return this.#refuse(403, { code: 'UNAUTHENTICATED', message, executed: 'no' });
+    }
+    if (method !== 'POST') {
+      this.#response.setHeader('allow', 'POST');
+      return this.#refuse(405, invalid(`Thrift over HTTP takes a POST, and not ${method}.`));
+    }
+    if (headers.origin !== undefined && FORM_TYPES.test(headers['content-type'] ?? '')) {
+      return this.#refuse(415, invalid(`A browser must send Content-Type: ${THRIFT_MEDIA_TYPE}.`));
+    }
+    // Express's raw() has read the body already, and has undone its encoding.
+    const { body } = request as { body?: unknown };
+    if (Buffer.isBuffer(body)) return this.#fits(body.length) ? this.#dispatch(body) : undefined;
+    if (request.readableEnded) {
+      const message = 'A body parser has consumed the request. Mount handleHttp before it.';
+      return this.#refuse(500, { code: 'INTERNAL', message, executed: 'no' });
+    }
+    if ((headers['content-encoding'] ?? 'identity') !== 'identity') {
+      return this.#refuse(415, invalid('The body must have no Content-Encoding.'));
+    }
+    this.#readBody(Number(headers['content-length'] ?? 0));
+  }
+
+  respond(call: IncomingCall, outcome: Outcome, value: unknown): Failure | undefined {
+    const writer = new Writer(Buffer.allocUnsafe(REPLY_BYTES));
+    const failure = writeReply(writer, call, outcome, value);
+    if (writer.pos > SMALL_BYTES) this.#memory.setUnsent(writer.pos);
+    this.#send(200, THRIFT_MEDIA_TYPE, writer.buf.subarray(0, writer.pos), failure);
+    return failure;
+  }
+
+  /** `declaredBytes` is 0 for a body that comes in chunks. */
+  #readBody(declaredBytes: number): void {
+    if (!this.#fits(declaredBytes)) return;
+    const request = this.#request;
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const onData = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes <= SMALL_BYTES) return;
+      if (!this.#fits(bytes)) return stop();
+      this.#memory.setPartial(bytes);
+      const expectedBytes = declaredBytes || bytes + 1;
+      if (!this.#memory.mayRead(expectedBytes, () => request.resume())) request.pause();
+    };
+    const onEnd = (): void => {
+      const body = chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks, bytes);
+      stop();
+      this.#dispatch(body);
+    };
+    const stop = (): void => {
+      request.off('data', onData).off('end', onEnd);
+      chunks.length = 0;
+      this.#memory.setPartial(0);
+    };
+    request.on('data', onData).on('end', onEnd);
+  }
+
+  /** Refuses the request if not. */
+  #fits(bytes: number): boolean {
+    const { memory, settings } = this.#owner.dispatcher;
+    const limit = Math.min(settings.limits.maxMessageBytes, memory.largest);
+    if (bytes <= limit) return true;
+    const option = limit === memory.largest ? 'maxMemoryBytes' : 'maxMessageBytes';
+    const message = `The request takes at least ${bytes} bytes, and the limit is ${limit} (limits.${option}).`;
+    this.#refuse(413, { code: 'TOO_LARGE', message, executed: 'no' });
+    return false;
+  }
+
+  #dispatch(body: Buffer): void {
+    const protocol = detectProtocol(body);
+    if (protocol === undefined) {
+      return this.#refuse(400, invalid('The body is no binary, compact or JSON Thrift message.'));
+    }
+    const { dispatcher } = this.#owner;
+    const requests = new RequestReader(dispatcher, this);
+    requests.arrived();
+    requests.useHeaders(fromHttpHeaders(this.#request.rawHeaders));
+    reader.reset(body, 0, body.length, false);
+    let call: IncomingCall;
+    try {
+      call = requests.read(reader, dialectOf({ transport: 'http', protocol: protocol.name }));
+    } catch (error) {
+      return this.#refuse(400, invalid(`The body is no Thrift request: ${errorText(error)}`));
+    }
+    if (!call.oneway) this.#call = call;
+    else if (dispatcher.refusing) this.#refuse(503, SHUTTING_DOWN);
+    else this.#send(200, THRIFT_MEDIA_TYPE, Buffer.alloc(0), undefined);
+  }
+
+  /** Answers a request for which there is no Thrift reply. */
+  #refuse(status: number, failure: Failure): void {
+    this.#send(status, 'text/plain; charset=utf-8', Buffer.from(failure.message), failure);
+  }
+
+  #send(status: number, type: string, body: Buffer, failure: Failure | undefined): void {
+    const response = this.#response;
+    // The application that mounted us may have answered by itself, as on a timeout of its own.
+    if (response.headersSent) return;
+    const { serving, dispatcher } = this.#owner;
+    const headers: Record<string, string | number> = {
+      'content-type': type,
+      'content-length': body.length,
+    };
+    if (failure !== undefined) Object.assign(headers, failureHeaders(failure));
+    if (!serving) headers[Header.control] = 'drain';
+    if (dispatcher.refusing) headers.connection = 'close';
+    response.writeHead(status, headers).end(body);
+  }
+
+  #onClose(): void {
+    this.#memory.close();
+    const call = this.#call;
+    if (call === undefined || call.state === 'ended') return;
+    const timedOut = performance.now() >= call.deadline;
+    this.#owner.dispatcher.abandon(call, timedOut ? 'DEADLINE_EXCEEDED' : 'CANCELLED');
+  }
+}
+
+function invalid(message: string): Failure {
+  return { code: 'INVALID_DATA', message, executed: 'no' };
+}
