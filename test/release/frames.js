@@ -50,6 +50,8 @@ export function readFrame(bytes) {
   const start = isHeader ? 14 + 4 * bytes.readUInt16BE(12) : 4;
   const headers = isHeader ? readHeaders(bytes.subarray(14, start)) : {};
   const frame = { bytes, isHeader, headers, isControl: start === bytes.length };
+  // With no payload, the protocol that a frame names means nothing.
+  if (frame.isControl) delete headers['(protocol)'];
   if (frame.isControl) return { ...frame, kind: headers['tk-control'], id: bytes.readInt32BE(8) };
 
   const isCompact = bytes[start] === 0x82;
