@@ -4,6 +4,7 @@ export {
   closeClient,
   getBalancedClient,
   instancesOf,
+  openSession,
   withOptions,
   type CloseOptions,
 } from './client.js';

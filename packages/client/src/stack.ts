@@ -1,17 +1,19 @@
 import { chainInterceptors, RpcError, type Call as UserCall, type Invoke } from '#interface';
 import { within } from '#support';
 import { isSampled, Thrown, traceIdIn, type Failure } from '#wire';
-import { Reporter } from '#monitoring';
-import { Call, type CallAttempt } from './call/call.js';
+import { Reporter, type ClientCondition } from '#monitoring';
+import { Breakers } from './call/breakers.js';
+import { Call, type CallAttempt, type CallContext } from './call/call.js';
 import { cancel, followSignal, leaveSignal, signalsOf } from './call/cancellation.js';
 import { Deadlines } from './call/deadlines.js';
 import { Dispatcher, type DispatchListener } from './call/dispatcher.js';
 import { encodeArguments } from './call/encode-arguments.js';
 import { holdBytes, releaseBytes } from './call/held-bytes.js';
 import type { MethodPlan } from './call/method-plan.js';
+import { raise } from './call/raise.js';
+import { Sessions } from './call/sessions.js';
 import { startDiscovery } from './discovery.js';
-import { outcomeOf } from './endpoint/outliers.js';
-import { metadataProblem, type ViewOptions } from './options/call-options.js';
+import { metadataProblem } from './options/call-options.js';
 import type { ClientSettings } from './options/client-options.js';
 import { listInstances, type InstanceStatus } from './routing/instances.js';
 
@@ -19,7 +21,7 @@ import { listInstances, type InstanceStatus } from './routing/instances.js';
 const ORIGIN = Symbol('origin');
 
 interface InterceptedCall extends UserCall {
-  readonly [ORIGIN]?: readonly [MethodPlan, ViewOptions | undefined];
+  readonly [ORIGIN]?: readonly [MethodPlan, CallContext | undefined];
 }
 
 const MAX_SEQ_ID = 0x7fffffff;
@@ -39,6 +41,8 @@ export class Stack implements DispatchListener {
   /** Starts anywhere, so that trace ids differ and a relayed error is not taken for this call's. */
   #lastSeqId = Math.floor(Math.random() * MAX_SEQ_ID);
   readonly #dispatcher: Dispatcher;
+  readonly sessions: Sessions;
+  readonly #breakers: Breakers;
   readonly #deadlines = new Deadlines();
   readonly #reporter: Reporter;
   readonly #intercept: Invoke<InterceptedCall> | undefined;
@@ -49,8 +53,11 @@ export class Stack implements DispatchListener {
     const { group, app, logger, interceptors } = settings;
     this.settings = settings;
     this.#dispatcher = new Dispatcher(settings, this);
+    this.sessions = new Sessions(settings, this.#dispatcher.router);
+    this.#breakers = new Breakers(settings, this.#dispatcher.router);
     const identity = { side: 'client', group, app, instance: this.#dispatcher.callerId } as const;
     this.#reporter = new Reporter(identity, logger);
+    this.#reporter.watchConditions(() => this.#conditions());
     if (interceptors.length > 0) {
       this.#intercept = chainInterceptors(interceptors, (call) => this.#afterInterceptors(call));
     }
@@ -60,7 +67,7 @@ export class Stack implements DispatchListener {
     this.#stopDiscovery = await startDiscovery(this.settings, this.#dispatcher, this.#reporter);
   }
 
-  call(plan: MethodPlan, args: unknown[], options: ViewOptions | undefined): Promise<unknown> {
+  call(plan: MethodPlan, args: unknown[], options: CallContext | undefined): Promise<unknown> {
     if (this.#intercept === undefined) return this.#send(plan, args, options).promise;
     const call: InterceptedCall = {
       service: this.settings.name,
@@ -81,8 +88,10 @@ export class Stack implements DispatchListener {
   close(timeoutMs: number): Promise<void> {
     return (this.#closing ??= (async () => {
       this.#dispatcher.stopWaiting();
+      this.sessions.stop();
       await within(timeoutMs, this.#deadlines.emptied());
       this.#deadlines.close();
+      await this.sessions.close();
       await this.#stopDiscovery?.();
       this.#dispatcher.router.fleet.close();
       await this.#reporter.close();
@@ -91,28 +100,37 @@ export class Stack implements DispatchListener {
 
   answered(call: Call, value: unknown, now: number): void {
     this.#finish(call, undefined, now);
-    if (call.plan.breaker !== undefined) this.#tellBreaker(call, undefined, now);
+    if (call.plan.breaker !== undefined) this.#breakers.answered(call);
     // A declared exception is an answer, not a failure.
-    if (value instanceof Thrown) call.reject(value.error);
-    else call.resolve(value);
+    call.resolve(value instanceof Thrown ? raise(value.error) : value);
   }
 
   failed(call: Call, failure: Failure): void {
+    call.resolve(raise(this.#fail(call, failure)));
+  }
+
+  retried({ call, endpoint }: CallAttempt, { code }: Failure): void {
+    if (!this.#reporter.active) return;
+    this.#reporter.retried(this.settings.name, call.method, endpoint.address, code);
+  }
+
+  hedged({ call, endpoint }: CallAttempt): void {
+    if (!this.#reporter.active) return;
+    this.#reporter.hedged(this.settings.name, call.method, endpoint.address);
+  }
+
+  #fail(call: Call, failure: Failure): RpcError {
     const now = performance.now();
     this.#finish(call, failure, now);
-    if (call.plan.breaker !== undefined) this.#tellBreaker(call, failure, now);
+    if (call.plan.breaker !== undefined) this.#breakers.failed(call, failure, now);
     const { code, message, executed, cause } = failure;
     const { name: service } = this.settings;
     const { method } = call;
     const instance = call.attempt?.endpoint.address;
     const where = `${service}.${method}${instance === undefined ? '' : ` at ${instance}`}`;
     const details = { service, method, instance, executed, cause };
-    call.reject(new RpcError(code, `${where}: ${message}`, details));
+    return new RpcError(code, `${where}: ${message}`, details);
   }
-
-  retried(_attempt: CallAttempt, _failure: Failure): void {}
-
-  hedged(_attempt: CallAttempt): void {}
 
   #afterInterceptors(passed: InterceptedCall): Promise<unknown> {
     const { args, metadata, [ORIGIN]: origin } = passed;
@@ -132,7 +150,7 @@ export class Stack implements DispatchListener {
     );
   }
 
-  #send(plan: MethodPlan, args: unknown[], options: ViewOptions | undefined): Call {
+  #send(plan: MethodPlan, args: unknown[], options: CallContext | undefined): Call {
     const dispatcher = this.#dispatcher;
     const { rules } = dispatcher.router;
     let timeoutMs =
@@ -153,7 +171,8 @@ export class Stack implements DispatchListener {
       encodeArguments(call, args, limits) ??
       holdBytes(call, limits.maxMemoryBytes);
     if (failure !== undefined) {
-      this.failed(call, failure);
+      // The caller is still on the stack, whether or not it awaits the call.
+      call.reject(this.#fail(call, failure));
     } else if (options === undefined || this.#followSignals(call, options)) {
       this.#deadlines.add(call);
       dispatcher.start(call);
@@ -161,29 +180,27 @@ export class Stack implements DispatchListener {
     return call;
   }
 
-  #refusal({ plan: { breaker }, startedAt, options }: Call): Failure | undefined {
-    if (this.#closing !== undefined) {
-      return { code: 'CLOSED', message: 'The client is closed.', executed: 'no' };
+  #refusal(call: Call): Failure | undefined {
+    if (this.#closing !== undefined || call.options?.session?.closing !== undefined) {
+      const message = `The ${this.#closing ? 'client' : 'session'} is closed.`;
+      return { code: 'CLOSED', message, executed: 'no' };
     }
-    if (breaker === undefined || options?.instance !== undefined || breaker.admits(startedAt)) {
-      return undefined;
-    }
-    const message = `Its breaker is open: ${breaker.reason}`;
-    return { code: 'UNAVAILABLE', message, executed: 'no' };
+    return call.plan.breaker && this.#breakers.refusal(call);
   }
 
   /** Returns false if the caller has given up already, which ends the call. */
-  #followSignals(call: Call, { signal, parent }: ViewOptions): boolean {
+  #followSignals(call: Call, { signal, parent, timeoutMs = 1 }: CallContext): boolean {
     const signals = signalsOf(signal, parent);
-    if (signals === undefined) return true;
-    const aborted = signals.find((each) => each.aborted);
+    const aborted = signals?.find((each) => each.aborted);
     if (aborted !== undefined) {
       cancel(call, aborted);
     } else if (call.timeoutMs <= 0) {
-      call.abandon('DEADLINE_EXCEEDED', 'The deadline of its parent has passed.');
+      const why =
+        timeoutMs > 0 ? 'The deadline of its parent has passed' : `Its timeout is ${timeoutMs} ms`;
+      call.abandon('DEADLINE_EXCEEDED', `${why}.`);
     } else {
       call.signals = signals;
-      for (const each of signals) followSignal(call, each);
+      if (signals !== undefined) for (const each of signals) followSignal(call, each);
       return true;
     }
     return false;
@@ -192,25 +209,30 @@ export class Stack implements DispatchListener {
   #finish(call: Call, failure: Failure | undefined, now: number): void {
     call.ended = true;
     this.#deadlines.remove(call);
+    call.options?.session?.remove(call);
     releaseBytes(call);
     call.releaseBody();
     if (call.signals !== undefined) for (const signal of call.signals) leaveSignal(call, signal);
     if (this.#reporter.active) this.#report(call, failure, now);
   }
 
-  #tellBreaker(call: Call, failure: Failure | undefined, now: number): void {
-    const { logger, name } = this.settings;
-    const { attempt, method, instance } = call;
-    const breaker = call.plan.breaker!;
-    if (failure === undefined) {
-      if (breaker.answered()) logger.info(`${name}.${method} works again.`);
-      return;
-    }
-    const outcome = outcomeOf(failure);
-    if (!attempt?.written || instance !== undefined || !outcome || outcome === 'refused') return;
-    const choices = this.#dispatcher.router.countChoices(call, now);
-    if (!breaker.failed(failure.code, attempt.endpoint.address, choices, now)) return;
-    logger.warn(`${name}.${method} is refused until a trial call succeeds. ${breaker.reason}`);
+  #conditions(): ClientCondition[] {
+    const { name: service } = this.settings;
+    const ejected = this.instances().filter(({ healthy }) => !healthy);
+    return [
+      ...ejected.map(({ address: subject, reason = '' }) => ({
+        kind: 'ejected' as const,
+        service,
+        subject,
+        reason,
+      })),
+      ...[...this.#breakers.open].map(({ name: subject, breaker }) => ({
+        kind: 'breaker' as const,
+        service,
+        subject,
+        reason: breaker!.reason!,
+      })),
+    ];
   }
 
   #report(call: Call, failure: Failure | undefined, now: number): void {

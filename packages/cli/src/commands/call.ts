@@ -1,6 +1,9 @@
+import { createInterface } from 'node:readline';
 import { InvalidArgumentError, type Command } from 'commander';
 import { RpcError, type Interceptor, type Metadata, type Service } from '#interface';
 import { errorText } from '#support';
+import type { Json } from '#wire';
+import type { JsonCaller, JsonOutcome } from '#client';
 import { commandLogger } from '../flags/registry-flags.js';
 import { examples } from '../terminal/help-examples.js';
 import { plain, printJson } from '../terminal/output.js';
@@ -11,9 +14,11 @@ import {
   findService,
   type TargetFlags,
 } from '../target/target-flags.js';
+import { readCallLine } from './call-script.js';
 
 interface Flags extends TargetFlags {
   readonly json?: boolean;
+  readonly session?: boolean;
   readonly metadata?: Metadata;
 }
 
@@ -24,6 +29,7 @@ export function call(program: Command): void {
     .argument('<Service.method>')
     .argument('[arguments]', 'a JSON object by name, or an array; - reads standard input', '{}')
     .option('--metadata <key=value>', 'send this in THeader; repeatable', addMetadata)
+    .option('--session', 'make the calls of standard input, one a line, on one connection')
     .option('--json', 'print a failure as JSON too');
   addTargetOptions(command)
     .addHelpText(
@@ -32,6 +38,7 @@ export function call(program: Command): void {
         `call UserService.getUser '{"id": 7}'`,
         `call Calc.add '[1, 2]' --idl calc.thrift --address 127.0.0.1:9090 --transport framed`,
         `call Calc.add '[1, 2]' --idl calc.thrift --layout curator:/services/calc`,
+        `call UserService --session < calls.txt`,
       ),
     )
     .action(run);
@@ -62,35 +69,74 @@ async function warnOfMissingArguments(service: Service, name: string, text: stri
   );
 }
 
+/** Prints an outcome. Returns whether it is a result. */
+function printOutcome(
+  target: string,
+  outcome: JsonOutcome,
+  indent?: number,
+): outcome is { result: Json } {
+  if ('result' in outcome) {
+    printJson(outcome.result, indent);
+    return true;
+  }
+  printJson(outcome, indent);
+  console.error(plain(`error: ${target} threw ${outcome.exception}.`));
+  return false;
+}
+
+/** Makes each call as its line arrives, up to the first that fails. Returns whether none did. */
+async function callEachLine(service: Service, call: JsonCaller): Promise<boolean> {
+  const results: Json[] = [];
+  try {
+    for await (const line of createInterface({ input: process.stdin, terminal: false })) {
+      const read = readCallLine(line, results);
+      if (read === undefined) continue;
+      await warnOfMissingArguments(service, read.method, read.text);
+      const outcome = await call(read.method, read.text);
+      if (!printOutcome(`${service.name}.${read.method}`, outcome, 0)) return false;
+      results.push(outcome.result);
+    }
+    return true;
+  } finally {
+    process.stdin.destroy();
+  }
+}
+
 async function run(target: string, args: string, flags: Flags, command: Command): Promise<void> {
-  const dot = target.lastIndexOf('.');
+  const dot = flags.session ? target.length : target.lastIndexOf('.');
+  if (flags.session && command.args.length > 1) {
+    command.error(
+      'error: with --session, name only the service. Its calls come from standard input.',
+    );
+  }
   if (dot <= 0 || dot === target.length - 1) {
     command.error(
       `error: name a method, as in UserService.getUser. To see them: thriftkeeper describe ${target}`,
     );
   }
-  const { callWithJson } = await import('#client');
+  const { callWithJson, withJsonSession } = await import('#client');
   const options = await clientOptionsOf(flags, command);
   const text = args === '-' ? await readStandardInput() : args;
   const withMetadata: Interceptor = (next) => (each) =>
     next({ ...each, metadata: { ...flags.metadata } });
   let service: Service | undefined;
   try {
-    service = await findService(target.slice(0, dot), flags, options);
-    await warnOfMissingArguments(service, target.slice(dot + 1), text);
-    const outcome = await callWithJson(service, target.slice(dot + 1), text, {
-      ...options,
-      interceptors: [withMetadata],
-    });
-    if ('result' in outcome) return printJson(outcome.result);
-    printJson(outcome);
-    console.error(plain(`error: ${target} threw ${outcome.exception}.`));
+    const found = (service = await findService(target.slice(0, dot), flags, options));
+    const calling = { ...options, interceptors: [withMetadata] };
+    if (flags.session) {
+      if (await withJsonSession(found, calling, (call) => callEachLine(found, call))) return;
+    } else {
+      const method = target.slice(dot + 1);
+      await warnOfMissingArguments(found, method, text);
+      if (printOutcome(target, await callWithJson(found, method, text, calling))) return;
+    }
   } catch (error) {
     const rpc = [error, (error as Error).cause].find((each) => each instanceof RpcError);
     const { code } = rpc ?? (error as { code?: string });
     // Without a schema, what failed was the request for it, and the method was never called.
     const executed = (service && rpc?.executed) ?? 'no';
-    if (flags.json) printJson({ error: { code, executed, message: errorText(error) } });
+    const failure = { error: { code, executed, message: errorText(error) } };
+    if (flags.json) printJson(failure, flags.session ? 0 : undefined);
     if (!rpc) throw error;
     console.error(plain(`error: ${code} (executed: ${executed}): ${errorText(error)}`));
   }

@@ -3,9 +3,15 @@ import { LARGE_BYTES, recycleBuffer, type Dialect, type Failure, type QueuePlace
 import type { Endpoint } from '../endpoint/endpoint.js';
 import type { ViewOptions } from '../options/call-options.js';
 import type { RoutedCall } from '../routing/selectors/selector.js';
-import type { Attempt, OutgoingCall } from '../transports/transport.js';
+import type { Attempt, Link, OutgoingCall } from '../transports/transport.js';
 import type { MethodPlan } from './method-plan.js';
 import type { RequestHeaders } from './request-headers.js';
+import type { Session } from './session.js';
+
+/** The options of a view, and the session that it belongs to. */
+export interface CallContext extends ViewOptions {
+  readonly session?: Session | undefined;
+}
 
 /** What one client does for all its calls. */
 export interface CallOwner {
@@ -38,7 +44,7 @@ export class Call implements OutgoingCall, RoutedCall {
   readonly startedAt: number;
   readonly deadline: number;
   readonly timeoutMs: number;
-  options: ViewOptions | undefined = undefined;
+  options: CallContext | undefined = undefined;
   signals: readonly AbortSignal[] | undefined = undefined;
 
   /** The arguments, encoded once: a later attempt sends them as they were at the call. */
@@ -152,6 +158,10 @@ export class CallAttempt implements Attempt {
     this.#headers = headers;
   }
 
+  send(): void {
+    this.endpoint.send(this, this.#link);
+  }
+
   meta(dialect: Dialect): Uint8Array {
     const { deadline, timeoutMs, options } = this.call;
     const leftMs = this.delayed ? deadline - performance.now() : timeoutMs;
@@ -179,6 +189,10 @@ export class CallAttempt implements Attempt {
     if (this.#ended) return;
     this.#ended = true;
     this.endpoint.failed(this, why, overdue);
-    this.endpoint.transport.withdraw(this, why, overdue);
+    this.#link.withdraw(this, why, overdue);
+  }
+
+  get #link(): Link {
+    return this.call.options?.session?.link ?? this.endpoint.transport;
   }
 }

@@ -1,4 +1,5 @@
 import type { Context } from '#interface';
+import type { Failure } from '#wire';
 import type { Call } from './call.js';
 
 interface Subscription {
@@ -17,14 +18,17 @@ export function signalsOf(
   return signal === undefined ? [parent.signal] : [signal, parent.signal];
 }
 
-/** Gives up `call` because `signal` aborted. A signal that timed out counts as a deadline. */
+/** How an aborted signal ends what it covers. One that timed out counts as a deadline. */
+export function cancellationOf(signal: AbortSignal): Omit<Failure, 'executed'> {
+  const cause = signal.reason as { code?: unknown; name?: unknown } | undefined;
+  return cause?.code === 'DEADLINE_EXCEEDED' || cause?.name === 'TimeoutError'
+    ? { code: 'DEADLINE_EXCEEDED', message: 'The deadline of its signal or parent passed.', cause }
+    : { code: 'CANCELLED', message: 'The caller cancelled it.', cause };
+}
+
 export function cancel(call: Call, signal: AbortSignal): void {
-  const reason = signal.reason as { code?: unknown; name?: unknown } | undefined;
-  if (reason?.code === 'DEADLINE_EXCEEDED' || reason?.name === 'TimeoutError') {
-    call.abandon('DEADLINE_EXCEEDED', 'The deadline of its signal or parent passed.', reason);
-  } else {
-    call.abandon('CANCELLED', 'The caller cancelled it.', reason);
-  }
+  const { code, message, cause } = cancellationOf(signal);
+  call.abandon(code, message, cause);
 }
 
 export function followSignal(call: Call, signal: AbortSignal): void {

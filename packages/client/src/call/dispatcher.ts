@@ -50,7 +50,8 @@ export class Dispatcher implements CallOwner {
     this.#retry = new RetryPolicy(this.router, this.#budget);
     this.#hedging = new Hedging(this.router, (call, endpoint, now) => {
       listener.hedged(call.attempt!);
-      endpoint.send((call.hedge = new CallAttempt(call, endpoint, this.headers, now)));
+      call.hedge = new CallAttempt(call, endpoint, this.headers, now);
+      call.hedge.send();
     });
     this.headers = this.#buildHeaders();
   }
@@ -61,6 +62,11 @@ export class Dispatcher implements CallOwner {
   }
 
   start(call: Call): void {
+    const session = call.options?.session;
+    if (session !== undefined) {
+      session.add(call);
+      return this.#send(call, session.endpoint, call.startedAt);
+    }
     this.#budget.deposit();
     if (call.plan.hedgeDelay !== undefined) this.#hedging.watch(call);
     this.#route(call, call.startedAt);
@@ -127,7 +133,8 @@ export class Dispatcher implements CallOwner {
   }
 
   #send(call: Call, endpoint: Endpoint, now: number): void {
-    endpoint.send((call.attempt = new CallAttempt(call, endpoint, this.headers, now)));
+    call.attempt = new CallAttempt(call, endpoint, this.headers, now);
+    call.attempt.send();
   }
 
   #sendAgain(attempt: CallAttempt, failure: Failure, now: number): void {

@@ -8,7 +8,6 @@ import { HedgeDelay } from './hedge-delay.js';
 
 /** All that a call of one method needs, worked out once for each client. */
 export class MethodPlan implements OutgoingMethod {
-  /** As in the IDL. */
   readonly name: string;
   /** Its place among the service's methods. */
   readonly index: number;

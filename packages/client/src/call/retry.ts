@@ -27,6 +27,7 @@ export class RetryPolicy {
   remember(attempt: CallAttempt, failure: Failure): boolean {
     const { call, endpoint } = attempt;
     const { code, executed } = failure;
+    if (call.options?.session !== undefined) return false;
     const history = (call.history ??= new History());
     history.mayHaveRun ||= executed !== 'no';
     if (code === 'OVERLOADED' && executed === 'no') {
@@ -67,6 +68,7 @@ export class RetryPolicy {
 
   /** Whether to take an attempt back from an instance that is not answering. */
   shouldLeave({ call, endpoint, written }: CallAttempt, now: number): boolean {
+    if (call.options?.session !== undefined) return false;
     // A blocked handler looks the same, so a written call keeps half its time for the first try.
     const late = now >= call.startedAt + call.timeoutMs / 2;
     if (written && !(late && call.plan.idempotent)) return false;

@@ -4,7 +4,7 @@ import type { Instance } from '#discovery';
 import type { ClientSettings } from '../options/client-options.js';
 import { dialectFor } from '../transports/dialect.js';
 import type { Ticker } from '../transports/ticker.js';
-import type { Attempt, ProbeResult, Target, Transport } from '../transports/transport.js';
+import type { Attempt, Link, ProbeResult, Target, Transport } from '../transports/transport.js';
 import type { Clock } from './clock.js';
 import { Health, type HealthOwner, type HealthState } from './health.js';
 import { openTransport } from './open-transport.js';
@@ -28,10 +28,12 @@ export interface EndpointOwner {
 /** What an endpoint needs of an attempt to judge its instance by it. */
 interface JudgedAttempt extends Attempt {
   readonly call: Attempt['call'] & {
-    readonly plan: { readonly index: number; readonly name: string };
+    readonly plan: { readonly index: number };
     readonly timeoutMs: number;
   };
 }
+
+const NEEDS_TLS = 'The instance needs TLS. Give the client the option "tls".';
 
 /** One instance as a client knows it: its health, its load, and its transport. */
 export class Endpoint implements HealthOwner {
@@ -92,13 +94,16 @@ export class Endpoint implements HealthOwner {
   }
 
   /** Each attempt comes back once, to `answered` or to `failed`. */
-  send(attempt: Attempt): void {
+  send(attempt: Attempt, link: Link): void {
     this.track.inFlight++;
-    if (this.#instance.tls === true && !this.#target.settings.tls) {
-      const message = 'The instance needs TLS. Give the client the option "tls".';
-      return attempt.fail({ code: 'UNAVAILABLE', message, executed: 'no' });
-    }
-    this.transport.send(attempt);
+    if (this.#lacksTls) attempt.fail({ code: 'UNAVAILABLE', message: NEEDS_TLS, executed: 'no' });
+    else link.send(attempt);
+  }
+
+  /** A session's link, which outlives the instance's registration. */
+  async openLink(signal: AbortSignal): Promise<Link> {
+    if (this.#lacksTls) throw new Error(NEEDS_TLS);
+    return (await this.transport.openLink?.(signal)) ?? openTransport(this.#target, () => {});
   }
 
   answered({ call, startedAt }: JudgedAttempt, now: number): void {
@@ -137,6 +142,10 @@ export class Endpoint implements HealthOwner {
 
   onHealthChange(previous: HealthState): void {
     this.#owner.onHealthChange(this, previous);
+  }
+
+  get #lacksTls(): boolean {
+    return this.#instance.tls === true && !this.#target.settings.tls;
   }
 
   #isOutlier(method: number, outcome: Outcome): boolean {

@@ -17,7 +17,8 @@ const MAX_CHANCE = 1e-6;
 const RATE_CALLS = 64;
 
 /** What a failure says about the instance. The caller's own faults say nothing. */
-export function outcomeOf({ code }: Failure): Outcome | undefined {
+export function outcomeOf({ code, blameless }: Failure): Outcome | undefined {
+  if (blameless) return undefined;
   if (code === 'INTERNAL' || code === 'UNAVAILABLE') return 'error';
   if (code === 'DEADLINE_EXCEEDED') return 'overdue';
   return code === 'OVERLOADED' ? 'refused' : undefined;

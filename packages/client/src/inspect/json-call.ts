@@ -1,6 +1,7 @@
 import { RpcError, type MethodSchema, type Service } from '#interface';
 import { didYouMean } from '#support';
 import { argumentsFromJson, exceptionClassOf, toJson, type Json } from '#wire';
+import { openSession } from '../client.js';
 import type { ClientOptions } from '../options/client-options.js';
 import { withClient } from './reflection.js';
 
@@ -17,22 +18,47 @@ export function findMethod({ name: service, schema }: Service, name: string): Me
   throw new RpcError('UNKNOWN_METHOD', message, { service, method: name, executed: 'no' });
 }
 
-/** Makes one call, with arguments and outcome in the JSON form. Other failures reject. */
-export async function callWithJson(
+type Methods = Record<string, (...args: unknown[]) => Promise<unknown>>;
+
+/** Makes a call, with arguments and outcome in the JSON form. Other failures reject. */
+export type JsonCaller = (method: string, argumentsText: string) => Promise<JsonOutcome>;
+
+/** Makes one call, on a client of its own. */
+export function callWithJson(
   service: Service,
   name: string,
   argumentsText: string,
   options: ClientOptions,
 ): Promise<JsonOutcome> {
+  return callThrough(service, name, argumentsText, (call) =>
+    withClient(service, options, (client) => call(client as Methods)),
+  );
+}
+
+/** Gives `work` a caller whose calls all use one connection. */
+export function withJsonSession<T>(
+  service: Service,
+  options: ClientOptions,
+  work: (call: JsonCaller) => Promise<T>,
+): Promise<T> {
+  return withClient(service, options, async (client) => {
+    const session = await openSession(client as Methods);
+    return work((name, text) => callThrough(service, name, text, (call) => call(session)));
+  });
+}
+
+/** `useClient` runs only once the method and its arguments are known to be right. */
+async function callThrough(
+  service: Service,
+  name: string,
+  argumentsText: string,
+  useClient: (call: (client: Methods) => Promise<unknown>) => Promise<unknown>,
+): Promise<JsonOutcome> {
   const { schema } = service;
   const method = findMethod(service, name);
   const args = argumentsFromJson(schema, method, argumentsText);
   try {
-    const value = await withClient(service, options, (client) =>
-      (client as Record<string, (...args: unknown[]) => Promise<unknown>>)[method.key ?? name]!(
-        ...args,
-      ),
-    );
+    const value = await useClient((client) => client[method.key ?? name]!(...args));
     return { result: method.returns === undefined ? null : toJson(schema, method.returns, value) };
   } catch (error) {
     for (const { type } of method.throws ?? []) {

@@ -4,7 +4,7 @@ import { RESERVED_PREFIX } from '#wire';
 
 /** What `withOptions` sets for the calls of one view of a client. */
 export interface CallOptions {
-  /** The time for a whole call, in ms. Default: the client's. */
+  /** The time for a whole call, in ms. With 0 or less it fails unsent. Default: the client's. */
   readonly timeoutMs?: number;
   /** Cancels the calls when it aborts. */
   readonly signal?: AbortSignal;
@@ -57,8 +57,8 @@ function listedAddress(text: string): string {
 // Checked by hand, since a view is often made for a single call.
 const PROBLEMS: Record<keyof CallOptions, (value: unknown) => string | undefined | false> = {
   timeoutMs: (value) =>
-    !(typeof value === 'number' && value > 0 && value <= MAX_TIMER_MS) &&
-    `expected a number of ms above 0, up to ${MAX_TIMER_MS}`,
+    !(typeof value === 'number' && value <= MAX_TIMER_MS) &&
+    `expected a number of ms, up to ${MAX_TIMER_MS}`,
   signal: (value) => !(isObject(value) && 'aborted' in value) && 'expected an AbortSignal',
   metadata: metadataProblem,
   hashKey: (value) =>

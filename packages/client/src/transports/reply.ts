@@ -26,7 +26,7 @@ export function deliverReply(
   try {
     if (type === MessageType.exception) {
       const exception = protocol.readApplicationException(reader);
-      return fromApplicationException(exception, attempt.seqId, entries);
+      return fromApplicationException(exception, attempt.seqId, entries, attempt.call.plan.name);
     }
     const { codec, nullable } = attempt.call.plan;
     result = codec.readResult(reader, nullable);

@@ -5,6 +5,8 @@ import type { ClientSettings } from '../options/client-options.js';
 import type { Ticker } from './ticker.js';
 
 export interface OutgoingMethod {
+  /** As in the IDL. */
+  readonly name: string;
   readonly codec: MethodCodec;
   readonly oneway: boolean;
   readonly nullable: boolean;
@@ -73,15 +75,24 @@ export type StatusListener = (status: TransportStatus, why: string) => void;
 
 export type ProbeResult = 'serving' | 'draining' | 'unreachable';
 
-/** How one instance is reached. */
-export interface Transport {
+/** What carries attempts to one instance. */
+export interface Link {
   send(attempt: Attempt): void;
   /** Lets go of an attempt without ending it. `overdue` says that its reply should have come. */
   withdraw(attempt: Attempt, why: Failure, overdue: boolean): void;
+  /** Fails the attempts that wait, and lets those in flight end. Nothing is sent afterwards. */
+  close(why: string): void;
+}
+
+/** How one instance is reached. */
+export interface Transport extends Link {
   /** Tries the instance without a user's call. It never rejects. */
   probe(signal: AbortSignal): Promise<ProbeResult>;
   /** Checks that the instance still answers. If it does not, the status listener is told. */
   ping(signal: AbortSignal): void;
-  /** Fails the attempts that wait, and lets those in flight end. Nothing is sent afterwards. */
-  close(why: string): void;
+  /**
+   * Opens one connection for a session. Without it, as where servers tie no state to a connection,
+   * a session gets a transport of its own.
+   */
+  openLink?(signal: AbortSignal): Promise<Link>;
 }

@@ -78,15 +78,22 @@ const STORE_METHODS = [
   'close',
 ] as const;
 
-/** How to take a lease from each registry that was given out. */
-const lessors = new WeakMap<Registry, (logger: Logger) => Promise<RegistryLease>>();
+/**
+ * How to take a lease from a registry that was given out. The symbol is registered, so that another
+ * installed copy of this package can use the connection too.
+ */
+const LESSOR = Symbol.for('thriftkeeper.registry');
+type Lessor = (logger: Logger) => Promise<RegistryLease>;
+const lessorOf = (registry: unknown): Lessor | undefined =>
+  (registry as { [LESSOR]?: Lessor } | null | undefined)?.[LESSOR];
+
 /** The connections that open on demand, by address and options. */
 const shared = new Map<string, { connection: Connection; opened: Promise<void> }>();
 
 /** The option `registry`: an address, or the result of `connectRegistry`. */
 export const registryRule: z.ZodType<string | Registry> = z
   .custom<string | Registry>(
-    (value) => typeof value === 'string' || lessors.has(value as Registry),
+    (value) => typeof value === 'string' || lessorOf(value) !== undefined,
     'expected an address such as "zk1:2181,zk2:2181", or the awaited result of connectRegistry()',
   )
   .superRefine((value, context) => {
@@ -168,11 +175,11 @@ export function lazyRegistry(
 function handOut(
   address: string,
   state: () => StoreState,
-  lessor: (logger: Logger) => Promise<RegistryLease>,
+  lessor: Lessor,
   release: () => Promise<void>,
 ): Registry {
   const close = (): Promise<void> => {
-    lessors.set(registry, () => Promise.reject(closedError(address)));
+    lessor = () => Promise.reject(closedError(address));
     return release();
   };
   const registry: Registry = {
@@ -183,8 +190,7 @@ function handOut(
     close,
     [Symbol.asyncDispose]: close,
   };
-  lessors.set(registry, lessor);
-  return registry;
+  return Object.defineProperty(registry, LESSOR, { value: (logger: Logger) => lessor(logger) });
 }
 
 /**
@@ -196,7 +202,7 @@ export async function acquireRegistry(
   { logger, allowOffline }: { logger: Logger; allowOffline?: boolean },
 ): Promise<RegistryLease> {
   const lease = await (typeof registry === 'object'
-    ? lessors.get(registry)!(logger)
+    ? lessorOf(registry)!(logger)
     : sharedLease(parseRegistryAddress(registry), { ...connectRules.parse({}), logger }));
   if (!allowOffline || lease.snapshotDir === undefined) await requireConnected(lease);
   return lease;

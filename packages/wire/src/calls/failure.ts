@@ -9,6 +9,8 @@ export interface Failure {
   readonly cause?: unknown;
   /** The handler gave no result. Java's callers catch that as `MISSING_RESULT`. */
   readonly resultWasNull?: boolean;
+  /** The request is the likely cause, so a client does not hold it against the instance. */
+  readonly blameless?: boolean;
 }
 
 interface ApplicationException {
@@ -64,10 +66,20 @@ export function failureHeaders({ code, executed }: Failure): HeaderEntries {
 
 const OUR_TEXT = /^([A-Z_]+): (.*) \[call (-?\d+), executed: (\w+)\]$/s;
 
+/** What the libraries put around the name of a method that they do not know. */
+const UNKNOWN_WORDING = /^((invalid|unknown) (method|function)( name)?|method name)|not found$/gi;
+
+/** A Java handler passes on UNKNOWN_METHOD from a call that it made, after it has done its work. */
+function namesMethod(message: string, method: string): boolean {
+  return message.replace(UNKNOWN_WORDING, '').split(/\W+/).includes(method);
+}
+
+/** `seqId` and `method` are those of the call that got the exception. */
 export function fromApplicationException(
   { type, message }: ApplicationException,
   seqId: number,
   entries: HeaderEntries | undefined,
+  method: string,
 ): Failure {
   const [, textCode, text, call, textExecuted] = OUR_TEXT.exec(message) ?? [];
   const ours = call === String(seqId);
@@ -80,7 +92,10 @@ export function fromApplicationException(
     };
   }
   const said = message || `The server answered with application exception ${type}.`;
-  if (type === UNKNOWN_METHOD) return { code: 'UNKNOWN_METHOD', message: said, executed: 'no' };
+  if (type === UNKNOWN_METHOD) {
+    const own = call === undefined && namesMethod(message, method);
+    return { code: 'UNKNOWN_METHOD', message: said, executed: own ? 'no' : 'maybe' };
+  }
   const unreadable = type === PROTOCOL_ERROR;
   return { code: unreadable ? 'INVALID_DATA' : 'INTERNAL', message: said, executed: 'maybe' };
 }

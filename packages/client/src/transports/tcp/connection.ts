@@ -60,6 +60,8 @@ export class Connection {
   used = true;
   /** Whether its last request was a bulk one, or a bulk reply has begun to arrive since. */
   bulk = false;
+  /** A session's: it outlives a call that is given up, and waits for that call's reply. */
+  kept = false;
   /** Why it takes no calls. */
   problem: Error | undefined;
   readonly attempts = new CallTable<Attempt>();
@@ -78,6 +80,10 @@ export class Connection {
   #maxRequestBytes: number;
   /** When the last oneway call was written, on the clock of `performance.now()`. */
   #onewayAt = -Infinity;
+  /** The lowest and highest id of the oneway calls since the last reply, which a server may refuse. */
+  #onewayIds: [number, number] | undefined;
+  /** The id of a call that was given up, whose reply must come before the next call is written. */
+  #discarding: number | undefined;
   #settle!: () => void;
 
   constructor(target: Target, listener: ConnectionListener) {
@@ -117,7 +123,9 @@ export class Connection {
     return (
       this.state === 'open' &&
       !this.#outbox.congested &&
-      (this.shared ? this.liveness.state !== 'silent' : this.attempts.size === 0)
+      (this.shared
+        ? this.liveness.state !== 'silent'
+        : this.attempts.size === 0 && this.#discarding === undefined)
     );
   }
 
@@ -138,8 +146,13 @@ export class Connection {
     this.used = true;
     this.bulk = isBulk(attempt);
     attempt.written = true;
-    if (attempt.call.plan.oneway) attempt.succeed(undefined, (this.#onewayAt = performance.now()));
-    else this.attempts.add(attempt);
+    if (!attempt.call.plan.oneway) return this.attempts.add(attempt);
+    const { seqId } = attempt;
+    if (!this.shared) {
+      const [lowest, highest] = this.#onewayIds ?? [seqId, seqId];
+      this.#onewayIds = [Math.min(lowest, seqId), Math.max(highest, seqId)];
+    }
+    attempt.succeed(undefined, (this.#onewayAt = performance.now()));
   }
 
   /** Returns whether it had the attempt. */
@@ -147,8 +160,9 @@ export class Connection {
     if (this.attempts.get(attempt.seqId) !== attempt) return false;
     this.attempts.delete(attempt);
     if (!this.shared) {
-      // Without a cancel frame, the late reply would be taken for the next call's.
-      this.destroy(new Error('Its call was given up.'));
+      // Without a cancel frame, only closing tells the server, and frees the connection's place.
+      if (this.kept && this.state === 'open') this.#discarding = attempt.seqId;
+      else this.destroy(new Error('Its call was given up.'));
       return true;
     }
     this.#sendControl('cancel', { [Header.code]: why.code }, attempt.seqId);
@@ -172,6 +186,14 @@ export class Connection {
     if (this.attempts.size === 0 && performance.now() >= keepUntil) {
       this.finish('It stopped answering.');
     }
+  }
+
+  /** Resolves as `settled` does, and ends the connection if `signal` aborts before that. */
+  async settledOrEnded(signal: AbortSignal): Promise<void> {
+    const end = (): void => this.finish('It is no longer wanted.');
+    signal.addEventListener('abort', end);
+    await this.settled;
+    signal.removeEventListener('abort', end);
   }
 
   /** Takes no more calls, and closes once those in flight have ended. */
@@ -239,17 +261,25 @@ export class Connection {
     this.#settle();
     const lost = this.attempts.list();
     for (const attempt of lost) this.attempts.delete(attempt);
-    this.#listener.onClose(this, lost.length > 0);
-    const failure: Failure =
-      cause instanceof WireError
-        ? { code: cause.code, message: cause.message + this.#hint(), executed: 'maybe', cause }
-        : {
-            code: 'UNAVAILABLE',
-            message: `The connection was lost before the reply came: ${errorText(cause)}`,
-            executed: 'maybe',
-            cause,
-          };
-    for (const attempt of lost) attempt.fail(failure);
+    // A server of another stack closes the connection on a message that is over its limit.
+    const oversize = !this.shared && !(cause instanceof WireError) && lost.some(isBulk);
+    this.#listener.onClose(this, lost.length > 0 && !oversize);
+    for (const attempt of lost) attempt.fail(this.#lossOf(attempt, cause, oversize));
+  }
+
+  #lossOf({ call }: Attempt, cause: Error, oversize: boolean): Failure {
+    const executed = 'maybe';
+    if (cause instanceof WireError) {
+      return { code: cause.code, message: cause.message + this.#hint(), executed, cause };
+    }
+    const lost = `The ${this.kept ? "session's " : ''}connection was lost before the reply came`;
+    if (!oversize) {
+      return { code: 'UNAVAILABLE', message: `${lost}: ${errorText(cause)}`, executed, cause };
+    }
+    const message =
+      `${lost}. The request took ${call.bodyEnd - call.bodyStart} bytes, which may be over the ` +
+      "server's limit: by default, Apache's libraries take frames of up to 16,384,000 bytes.";
+    return { code: 'UNAVAILABLE', message, executed, cause, blameless: true };
   }
 
   /** A server that has never answered most likely speaks another dialect. */
@@ -312,7 +342,7 @@ export class Connection {
     if (head.type !== MessageType.reply && head.type !== MessageType.exception) {
       throw new WireError('INVALID_DATA', 'The server sent a request where a reply was due.');
     }
-    const attempt = this.attempts.get(head.seqId) ?? this.#unnumberedAttempt();
+    const attempt = this.shared ? this.attempts.get(head.seqId) : this.#soleAttempt();
     // Otherwise it answers a call that was given up, or a oneway call that the server does not know.
     if (attempt === undefined) return;
     this.attempts.delete(attempt);
@@ -322,10 +352,21 @@ export class Connection {
     attempt.fail(failure);
   }
 
-  /** A server that could not read a request answers with an exception that has sequence id 0. */
-  #unnumberedAttempt(): Attempt | undefined {
-    if (this.shared || head.type !== MessageType.exception || head.seqId !== 0) return undefined;
-    return this.attempts.list()[0];
+  /** The attempt that a reply is for, where there is one at a time. Any other reply is a fault. */
+  #soleAttempt(): Attempt | undefined {
+    const { type, seqId } = head;
+    // A server that could not read a request answers with an exception that has sequence id 0.
+    const unnumbered = type === MessageType.exception && seqId === 0;
+    const attempt = unnumbered ? this.attempts.list()[0] : this.attempts.get(seqId);
+    if (attempt !== undefined || unnumbered || seqId === this.#discarding) {
+      this.#onewayIds = this.#discarding = undefined;
+      return attempt;
+    }
+    const [lowest, highest] = this.#onewayIds ?? [1, 0];
+    const expected = this.attempts.list()[0]?.seqId ?? this.#discarding;
+    if (expected === undefined || (seqId >= lowest && seqId <= highest)) return undefined;
+    const message = `The reply has the sequence id ${seqId}, and the call had ${expected}.`;
+    throw new WireError('INVALID_DATA', message);
   }
 
   #control(entries: HeaderEntries): void {

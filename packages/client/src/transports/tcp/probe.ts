@@ -16,11 +16,8 @@ export async function probe(target: Target, signal: AbortSignal): Promise<ProbeR
     onSilence: ignore,
     onClose: ignore,
   });
-  const end = (): void => connection.finish('The probe is over.');
-  signal.addEventListener('abort', end);
-  await connection.settled;
-  signal.removeEventListener('abort', end);
+  await connection.settledOrEnded(signal);
   if (connection.state === 'open') result = 'serving';
-  end();
+  connection.finish('The probe is over.');
   return result;
 }

@@ -1,10 +1,18 @@
 import { errorText } from '#support';
 import { CallQueue, SaslRefusal, type Failure } from '#wire';
-import type { Attempt, ProbeResult, StatusListener, Target, Transport } from '../transport.js';
+import type {
+  Attempt,
+  Link,
+  ProbeResult,
+  StatusListener,
+  Target,
+  Transport,
+} from '../transport.js';
 import { MAX_BURST, maxWaiting, PATIENCE_TICKS, queueIsFull } from '../waiting.js';
 import { ConnectionPool } from './connection-pool.js';
 import { isBulk, type Connection, type ConnectionListener } from './connection.js';
 import { probe } from './probe.js';
+import { TcpLink } from './tcp-link.js';
 
 /**
  * Gives one instance's attempts to its connections. It keeps a connection borrowed for as long as
@@ -66,6 +74,10 @@ export class TcpTransport implements Transport, ConnectionListener {
       if (result === 'serving' || signal.aborted) return;
       this.#onStatus(result, 'It did not answer a ping.');
     });
+  }
+
+  openLink(signal: AbortSignal): Promise<Link> {
+    return TcpLink.open(this.#target, signal);
   }
 
   close(why: string): void {

@@ -1,0 +1,47 @@
+import { within } from '#support';
+import type { Endpoint } from '../endpoint/endpoint.js';
+import type { Link } from '../transports/transport.js';
+
+interface SessionCall {
+  abandon(code: 'CLOSED', message: string): void;
+}
+
+/** One link to one instance, and the calls that are on it. They are never retried or hedged. */
+export class Session {
+  readonly endpoint: Endpoint;
+  readonly link: Link;
+  /** Set from the moment that it refuses new calls. */
+  closing: Promise<void> | undefined;
+  readonly #calls = new Set<SessionCall>();
+  readonly #onClosed: () => void;
+  #onEmpty: (() => void) | undefined;
+
+  constructor(endpoint: Endpoint, link: Link, onClosed: () => void) {
+    this.endpoint = endpoint;
+    this.link = link;
+    this.#onClosed = onClosed;
+  }
+
+  add(call: SessionCall): void {
+    this.#calls.add(call);
+  }
+
+  remove(call: SessionCall): void {
+    if (this.#calls.delete(call) && this.#calls.size === 0) this.#onEmpty?.();
+  }
+
+  /** Gives the calls in flight `timeoutMs` to end, and closes the link. */
+  close(timeoutMs: number): Promise<void> {
+    return (this.closing ??= (async () => {
+      if (this.#calls.size > 0) {
+        await within(timeoutMs, new Promise<void>((resolve) => (this.#onEmpty = resolve)));
+      }
+      // Newest first: a waiting call must not be written when an older one makes room.
+      for (const call of [...this.#calls].reverse()) {
+        call.abandon('CLOSED', 'The session was closed before the reply came.');
+      }
+      this.link.close('The session is closed.');
+      this.#onClosed();
+    })());
+  }
+}

@@ -1,0 +1,80 @@
+import { errorText } from '#support';
+import { CallQueue, type Failure } from '#wire';
+import { USUAL_MAX_WAITING } from '../../options/client-options.js';
+import type { Attempt, Link, Target } from '../transport.js';
+import { queueIsFull } from '../waiting.js';
+import { Connection, type ConnectionListener } from './connection.js';
+
+/** A session's connection. It is in no pool, and neither idleness nor a timeout closes it. */
+export class TcpLink implements Link, ConnectionListener {
+  readonly #connection: Connection;
+  readonly #maxWaiting: number;
+  readonly #waiting = new CallQueue<Attempt>();
+
+  private constructor(target: Target) {
+    this.#connection = new Connection(target, this);
+    this.#connection.kept = true;
+    this.#maxWaiting = target.settings.pool.maxWaiting ?? USUAL_MAX_WAITING;
+  }
+
+  /** Rejects with the reason why the connection did not open. */
+  static async open(target: Target, signal: AbortSignal): Promise<TcpLink> {
+    const link = new TcpLink(target);
+    const connection = link.#connection;
+    await connection.settledOrEnded(signal);
+    if (connection.state !== 'open') throw connection.problem!;
+    return link;
+  }
+
+  send(attempt: Attempt): void {
+    const connection = this.#connection;
+    if (connection.state !== 'open') return attempt.fail(this.#lost());
+    if (this.#waiting.size === 0 && connection.canSend) return connection.send(attempt);
+    if (this.#waiting.size >= this.#maxWaiting)
+      return attempt.fail(queueIsFull(this.#waiting.size));
+    attempt.delayed = true;
+    this.#waiting.add(attempt);
+  }
+
+  withdraw(attempt: Attempt, why: Failure, overdue: boolean): void {
+    if (!this.#waiting.delete(attempt)) this.#connection.withdraw(attempt, why, overdue);
+  }
+
+  close(why: string): void {
+    this.#connection.finish(why);
+    this.#failWaiting();
+  }
+
+  onFree(): void {
+    while (this.#waiting.first !== undefined && this.#connection.canSend) {
+      const attempt = this.#waiting.first;
+      this.#waiting.delete(attempt);
+      this.#connection.send(attempt);
+    }
+  }
+
+  onDrain(): void {
+    this.close('The instance is shutting down or out of service.');
+  }
+
+  onClose(): void {
+    this.#failWaiting();
+  }
+
+  // A session has nowhere else to go, so it waits out a silence.
+  onDoubt(): void {}
+
+  onSilence(): void {}
+
+  #lost(): Failure {
+    const cause = this.#connection.problem;
+    const message = `The session is lost, so open a new one. Its connection ended: ${errorText(cause)}`;
+    return { code: 'UNAVAILABLE', message, executed: 'no', cause };
+  }
+
+  #failWaiting(): void {
+    for (const attempt of this.#waiting.list()) {
+      if (this.#waiting.delete(attempt)) attempt.fail(this.#lost());
+    }
+  }
+}
