@@ -8,7 +8,7 @@ import { openGovernance } from 'thriftkeeper/registry';
 import { implement } from 'thriftkeeper/server';
 import { Lab } from '../../gen-nodejs/lab.js';
 import { selfSigned } from '../kit/certificates.js';
-import { defer, startFaultProxy, tempDir, until } from '../kit/index.js';
+import { defer, startFaultProxy, startNode, tempDir, until } from '../kit/index.js';
 import {
   heldHandler,
   labClient,
@@ -258,5 +258,20 @@ describe('a Unix socket', () => {
     const path = join(tempDir(), 's');
     await assert.rejects(servePath(path, { port: 0 }), /"path" or "port", not both/);
     await assert.rejects(servePath(path, { registry: memoryRegistry() }), /"path" or "registry"/);
+  });
+});
+
+describe('workers', () => {
+  it('share a Unix socket, and each verifies its own logins', async function () {
+    this.timeout(60_000);
+    const path = join(tempDir(), 's');
+    const server = startNode('test/rpc/socket-server.js', [], { env: { THRIFTKEEPER_PATH: path } });
+    await server.waitForLine(/^ready/, { timeoutMs: 50_000 });
+    const answers = new Set();
+    await until(async () => {
+      const client = await clientOf({ address: `unix:${path}` }, { sasl, compression: 'zlib' });
+      return answers.add(await client.whoami()).size === 2;
+    });
+    for (const answer of answers) assert.match(answer, /^ann \d+$/);
   });
 });

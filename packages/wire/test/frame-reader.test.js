@@ -4,6 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { loadIdlText } from '../../codegen/dist/internal.js';
 import { dialectOf, Inbox } from '../dist/internal.js';
+import { JsonScanner } from '../dist/protocol/json-scanner.js';
 import { Scanner } from '../dist/protocol/scanner.js';
 import { cut, hex, LIMITS, methodOf, PROTOCOLS, readCalls, writeCall } from './messages.js';
 
@@ -73,13 +74,13 @@ describe('a large list<i32> in small chunks', () => {
   const { S } = loadIdlText('service S { void f(1: list<i32> v) }');
 
   /** The bytes that are copied or looked at, which unlike time is the same on any machine. */
-  function workFor(chunks) {
-    const [{ scan }, { copy }] = [Scanner.prototype, Buffer.prototype];
+  function workFor(chunks, { prototype }) {
+    const [{ scan }, { copy }] = [prototype, Buffer.prototype];
     let work = 0;
     const counted = {
       get: (buf, key) => (work++, buf[key]),
     };
-    Scanner.prototype.scan = function (buf, start, end) {
+    prototype.scan = function (buf, start, end) {
       return scan.call(this, new Proxy(buf, counted), start, end);
     };
     Buffer.prototype.copy = function (...args) {
@@ -90,7 +91,7 @@ describe('a large list<i32> in small chunks', () => {
     try {
       return { calls: readCalls(S, chunks).calls, work };
     } finally {
-      Scanner.prototype.scan = scan;
+      prototype.scan = scan;
       Buffer.prototype.copy = copy;
     }
   }
@@ -100,12 +101,16 @@ describe('a large list<i32> in small chunks', () => {
     ['buffered', 'binary', 2],
     ['buffered', 'binary', 4],
     ['buffered', 'compact', 1],
+    ['buffered', 'json', 1],
     ['framed', 'binary', 4],
   ]) {
     it(`takes a few steps for each byte (${megabytes} MB, ${transport} ${protocol})`, () => {
       const list = Array.from({ length: megabytes * 250_000 }, (_, i) => 2 ** 21 + i);
       const bytes = writeCall(S, { transport, protocol }, { seqId: 1, args: [list] });
-      const { calls, work } = workFor(cut(bytes, [1400]));
+      const { calls, work } = workFor(
+        cut(bytes, [1400]),
+        protocol === 'json' ? JsonScanner : Scanner,
+      );
       assert.deepEqual(calls[0].args[0], list);
       assert.ok(work > bytes.length && work < 6 * bytes.length, `${work / bytes.length} steps`);
     });

@@ -168,6 +168,12 @@ describe('a SASL negotiation', () => {
     });
   }
 
+  it('rejects, and throws nothing, when a bad frame is already waiting behind the first', async () => {
+    const socket = socketWith([], { ends: false });
+    for (const chunk of [OPENING, framed(hex('8001')), hex('ffffffff')]) socket.push(chunk);
+    await assert.rejects(acceptLayers(socket, limits), /a frame declares a size/);
+  });
+
   it('is bounded in size and in time', async () => {
     const vast = socketWith([sasl(1, 'PLAIN'), hex('05 7fffffff')], { ends: false });
     await assert.rejects(acceptLayers(vast, limits), /over the limit of 65536/);

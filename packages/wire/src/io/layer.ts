@@ -15,6 +15,8 @@ export abstract class Layer extends Duplex {
     // This stream's owner decides what follows the peer's last byte, once it has read that far.
     inner.allowHalfOpen = true;
     inner.on('error', (error) => this.destroy(error)).on('close', () => this.destroy());
+    // It may fail before it has an owner, who then finds the error in `errored`.
+    this.on('error', () => {});
   }
 
   /** Sends `messages` through the inner stream. */

@@ -12,11 +12,11 @@ export class EndedEarly extends Error {
  * Reads until `parse` gives a result, and leaves the stream paused at the first byte that the
  * result did not take. `parse` sees all that has come, so it must throw before that grows large.
  */
-export function readAhead<T extends { readonly taken: number }>(
+export async function readAhead<T extends { readonly taken: number }>(
   stream: Duplex,
   parse: (bytes: Buffer) => T | undefined,
 ): Promise<T> {
-  return new Promise((resolve, reject) => {
+  const found = await new Promise<T>((resolve, reject) => {
     let bytes = NO_BYTES;
     const stop = (): Duplex =>
       stream.pause().off('data', onData).off('end', onEnd).off('close', onEnd).off('error', fail);
@@ -39,4 +39,7 @@ export function readAhead<T extends { readonly taken: number }>(
     if (!stream.readable) onEnd();
     else stream.on('data', onData).on('end', onEnd).on('close', onEnd).on('error', fail).resume();
   });
+  // It can fail before the caller goes on, and no event would then tell the stream's next owner.
+  if (stream.destroyed) throw stream.errored ?? new EndedEarly();
+  return found;
 }
