@@ -1,11 +1,15 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { sharedZooKeeper, startNode, until } from '../kit/index.js';
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { selfSigned } from '../kit/certificates.js';
+import { freePort, sharedZooKeeper, startNode, until } from '../kit/index.js';
 import { failureOf, heldHandler, labClient, labPair, serveLab } from '../kit/lab.js';
+import { Load } from './load.js';
 
 const PROVIDERS = '/thriftkeeper/groups/default/services/Lab/providers';
 
-async function boot(options) {
+async function boot(options, clientOptions) {
   const zooKeeper = await sharedZooKeeper();
   const registry = zooKeeper.address;
   const child = startNode('test/faults/worker-process.js', [
@@ -16,8 +20,9 @@ async function boot(options) {
       .filter((line) => line.startsWith(what))
       .map((line) => Number(line.split(' ').at(-1)));
   if (options?.failToLoad) return { child };
-  await child.waitForLine(new RegExp(`serving on \\d+ in ${child.pid}`));
-  return { child, pidsOf, zooKeeper, client: await labClient({ registry }) };
+  const [, port] = await child.waitForLine(new RegExp(`serving on (\\d+) in ${child.pid}`));
+  const client = await labClient({ registry, ...clientOptions });
+  return { child, pidsOf, zooKeeper, client, addresses: [`127.0.0.1:${port}`] };
 }
 
 const answering = async (client) =>
@@ -35,7 +40,16 @@ function isRunning(pid) {
   }
 }
 
-describe('bootstrap', () => {
+/** The process that answers on each of four new connections. */
+async function reached(options) {
+  const pids = new Set();
+  for (let i = 0; i < 4; i++) pids.add(Number(await (await labClient(options)).whoami()));
+  return [...pids].sort();
+}
+
+describe('bootstrap', function () {
+  this.timeout(60_000);
+
   for (const [workers, signal] of [
     [1, 'SIGINT'],
     [2, 'SIGTERM'],
@@ -74,6 +88,70 @@ describe('bootstrap', () => {
 
     process.kill(child.pid, 'SIGKILL');
     await until(() => !second.some(isRunning));
+  });
+
+  it('gives a frozen worker no connections, and leaves the registry while all are frozen', async () => {
+    const { child, client, pidsOf, zooKeeper, addresses } = await boot({ workers: 2 });
+    const reader = await zooKeeper.client();
+    const listed = (count) => until(async () => (await reader.children(PROVIDERS)).length === count);
+    const pids = pidsOf('loaded').sort();
+    process.kill(pids[0], 'SIGSTOP');
+    await child.waitForLine(/Worker \d is frozen/);
+    assert.deepEqual(await reached({ addresses }), [pids[1]]);
+
+    process.kill(pids[1], 'SIGSTOP');
+    await child.waitForLine('Leaving service: no worker is live');
+    await listed(0);
+    process.kill(pids[0], 'SIGCONT');
+    await listed(1);
+    assert.equal(Number(await until(() => client.whoami())), pids[0]);
+    assert.deepEqual(pidsOf('loaded').sort(), pids);
+  });
+
+  it('renews the certificate of every worker, also of one that replaces a frozen one', async () => {
+    const asText = ({ key, cert }) => ({ key: `${key}`, cert: `${cert}` });
+    const [old, renewed] = await Promise.all(['old', 'renewed'].map(selfSigned));
+    const options = { workers: 2, workerTimeoutMs: 4000, tls: asText(old) };
+    const ca = [old.cert, renewed.cert];
+    const { child, client, pidsOf, addresses } = await boot(options, { tls: { ca } });
+    const load = new Load(client, { perSecond: 100 });
+    await load.goesOnFor(10);
+    child.send({ tls: renewed });
+    await child.waitForLine('renewed');
+    const trusting = { addresses, tls: { ca: renewed.cert } };
+    const [frozen, other] = pidsOf('loaded').sort();
+    assert.deepEqual(await reached(trusting), [frozen, other]);
+    await load.stop();
+    assert.deepEqual(load.failures, []);
+
+    process.kill(frozen, 'SIGSTOP');
+    await child.waitForLine(/Killing worker \d.*workerTimeoutMs/);
+    const successor = await until(() => pidsOf('loaded')[2]);
+    await child.waitForLine(new RegExp(`serving on \\d+ in ${successor}`));
+    assert.deepEqual(await reached(trusting), [other, successor].sort());
+  });
+
+  const deploys = Number(process.env.DEPLOYS ?? 3);
+  it(`loses no call in ${deploys} deploys of one replica that wait only for the port`, async function () {
+    this.timeout(20_000 * deploys);
+    const first = await boot({});
+    const registry = first.zooKeeper.address;
+    const load = new Load(first.client, { perSecond: 300, workMs: 0 });
+    let old = first.child;
+    for (let round = 0; round < deploys; round++) {
+      const port = await freePort();
+      const next = startNode('test/faults/worker-process.js', [JSON.stringify({ registry, port })]);
+      const opens = async () => {
+        const socket = connect(port, '127.0.0.1');
+        return once(socket, 'connect').finally(() => socket.destroy());
+      };
+      await until(opens, { intervalMs: 1 });
+      assert.equal((await old.kill('SIGTERM')).code, 0);
+      await load.reaches({ name: `${next.pid}` });
+      old = next;
+    }
+    await load.stop();
+    assert.deepEqual(load.failures, []);
   });
 
   it("fails with a worker's reason when the services do not load", async () => {

@@ -21,4 +21,7 @@ const server = await bootstrap({
   onShutdown: () => (failToShutDown ? Promise.reject(new Error('unsaved')) : say('shut down')),
   ...options,
 });
+process.on('message', (message) => {
+  if (message.tls) server.setTls(message.tls).then(() => say('renewed'));
+});
 say(`serving on ${server.port} in`);

@@ -43,6 +43,30 @@ describe('admission', () => {
     );
   });
 
+  it('logs how many calls it shed and why, oneway ones too', async () => {
+    const { server, client } = await labPair({
+      maxConcurrency: 1,
+      maxQueue: 0,
+      handlers: { echo: heldHandler() },
+    });
+    void client.echo('x').catch(() => {});
+    await Promise.all([client.note('a'), client.note('b'), failureOf(client.whoami())]);
+    assert.match(
+      await until(() => server.logger.messages('warn')[0]),
+      /^Shed 3 calls, 2 of them oneway and so lost\. 2 of Lab\.note, 1 of Lab\.whoami: The server is full/,
+    );
+  });
+
+  it('runs 900 slow calls at once by default, and a burst of 2,000 beside them', async () => {
+    const echo = heldHandler();
+    const { client } = await labPair({ handlers: { echo } });
+    const slow = Array.from({ length: 900 }, () => client.echo('x'));
+    await until(() => echo.calls.length === 900);
+    const burst = await Promise.all(Array.from({ length: 2000 }, (_, id) => client.work(id, 5)));
+    for (const { resolve } of echo.calls) resolve('lab');
+    assert.deepEqual(new Set([...burst, ...(await Promise.all(slow))]), new Set(['lab']));
+  });
+
   it('moves a refused call to another instance', async () => {
     const echo = heldHandler();
     const { registry, client } = await labPair({
