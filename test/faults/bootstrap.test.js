@@ -93,7 +93,8 @@ describe('bootstrap', function () {
   it('gives a frozen worker no connections, and leaves the registry while all are frozen', async () => {
     const { child, client, pidsOf, zooKeeper, addresses } = await boot({ workers: 2 });
     const reader = await zooKeeper.client();
-    const listed = (count) => until(async () => (await reader.children(PROVIDERS)).length === count);
+    const listed = (count) =>
+      until(async () => (await reader.children(PROVIDERS)).length === count);
     const pids = pidsOf('loaded').sort();
     process.kill(pids[0], 'SIGSTOP');
     await child.waitForLine(/Worker \d is frozen/);

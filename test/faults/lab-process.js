@@ -1,6 +1,7 @@
 // A server for the fault tests. It writes each call's id to a journal before it does the work.
 import { openSync, writeSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { getBalancedClient } from 'thriftkeeper/client';
 import { connectRegistry } from 'thriftkeeper/registry';
 import { bootstrap, implement } from 'thriftkeeper/server';
@@ -14,9 +15,11 @@ const {
   snapshotDir,
   journal,
   slowerMs = 0,
+  poolSize = Infinity,
   downstream,
   ...options
 } = JSON.parse(process.argv[2]);
+const pool = pLimit(poolSize);
 const fd = openSync(journal, 'a');
 const next = downstream && (await getBalancedClient(Lab, { addresses: [downstream] }));
 
@@ -25,7 +28,7 @@ const handlers = {
   async work(callId, ms) {
     writeSync(fd, `${callId}\n`);
     if (next) await next.whoami();
-    if (ms + slowerMs > 0) await delay(ms + slowerMs);
+    if (ms + slowerMs > 0) await pool(() => delay(ms + slowerMs));
     return name;
   },
   echo: (text) => text,

@@ -143,34 +143,37 @@ export const SCENARIOS = {
     world.serverLinks.restore();
   }),
 
+  // With default options, and handlers that queue for a pool of which the server knows nothing.
   async 'Three times the capacity offered'(world) {
-    const [slots, workMs] = [20, 200];
-    const capacity = (slots * 1000) / workMs;
-    const server = await world.join({ group: 'small', maxConcurrency: slots, maxQueue: slots });
+    const [poolSize, workMs, timeoutMs] = [4, 50, 1000];
+    const capacity = (poolSize * 1000) / workMs;
+    const server = await world.join({ group: 'small', poolSize });
     const heaps = [];
     const options = {
       client: { group: 'small' },
       servers: [server],
       perSecond: 3 * capacity,
       workMs,
+      timeoutMs,
     };
-    const { outcomes, failures, figures } = await underLoad(world, options, async (load) => {
-      for (const calls of [200, 1000]) {
+    const { outcomes, figures } = await underLoad(world, options, async (load) => {
+      for (const calls of [500, 800]) {
         await load.goesOnFor(calls);
         heaps.push((await server.footprint()).heapMb);
       }
     });
     await world.leave(server);
-    assert.deepEqual(
-      new Set(failures.map(({ error }) => `${error.code} ${error.executed}`)),
-      new Set(['OVERLOADED no']),
-    );
+    const settled = outcomes.slice(500);
+    const refused = settled.filter(({ error }) => error?.code === 'OVERLOADED');
+    const ends = settled.filter(({ error }) => !error).map(({ endedAt }) => endedAt);
+    assert.ok(refused.length + ends.length >= 0.9 * settled.length, 'few calls time out');
+    assert.deepEqual(new Set(refused.map(({ error }) => error.executed)), new Set(['no']));
     const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
-    // The time for each slot to come round, by the median, which a pause of the machine leaves alone.
-    const ends = outcomes.filter(({ error }) => !error).map(({ endedAt }) => endedAt);
-    const served = workMs / median(ends.slice(slots).map((end, index) => end - ends[index]));
-    const refusalMs = median(failures.map(({ sentAt, endedAt }) => endedAt - sentAt));
-    assert.ok(served >= 0.9, `${served} of the capacity was served`);
+    // The time for the pool to come round four times, by the median, which a pause leaves alone.
+    const rounds = ends.slice(4 * poolSize).map((end, index) => end - ends[index]);
+    const served = (4 * workMs) / median(rounds);
+    const refusalMs = median(refused.map(({ sentAt, endedAt }) => endedAt - sentAt));
+    assert.ok(served >= 0.8, `${served} of the capacity was served`);
     assert.ok(refusalMs < workMs, 'a refusal waits for no handler');
     assert.ok(heaps[1] - heaps[0] < 3, `the heap went from ${heaps[0]} to ${heaps[1]} MB`);
     const note = `${Math.round(served * 100)}% of capacity served; refused in ${refusalMs.toFixed(1)} ms`;

@@ -9,7 +9,8 @@ const MB = 2 ** 20;
 const SERVER = 'test/rpc/small-heap-server.js';
 const int = (value) => Buffer.from(new Int32Array([value]).buffer).reverse();
 const hex = (digits) => Buffer.from(digits, 'hex');
-const head = (name) => Buffer.concat([hex('80010001'), int(name.length), Buffer.from(name), int(1)]);
+const head = (name) =>
+  Buffer.concat([hex('80010001'), int(name.length), Buffer.from(name), int(1)]);
 const blobCall = (size) => Buffer.concat([head('blob'), hex('080001'), int(size), hex('00')]);
 
 async function rawClient(port) {
@@ -100,7 +101,10 @@ describe('a server with a heap of 256 MB', function () {
       const count = calls.push(sender.echo(text).catch((error) => (refusal = error)));
       await until(async () => refusal || (await ask()).stalled === count, { intervalMs: 1 });
     }
-    assert.match(`${refusal.code} ${refusal.executed} ${refusal}`, /^OVERLOADED no .*maxMemoryBytes/);
+    assert.match(
+      `${refusal.code} ${refusal.executed} ${refusal}`,
+      /^OVERLOADED no .*maxMemoryBytes/,
+    );
     assert.equal(await sender.whoami(), 'lab');
     await ask('release');
     assert.deepEqual(await Promise.all(calls), [...Array(calls.length - 1).fill('x'), refusal]);
@@ -113,7 +117,9 @@ describe('limits.maxMemoryBytes', () => {
     const { client } = await labPair({ limits: { maxMemoryBytes: 4 * MB } });
     const tree = { children: Array(100_000).fill({}) };
     for (let round = 0; round < 5; round++) {
-      for (const tooLarge of [client.blob(1, Buffer.alloc(3.5 * MB)), client.climb(tree)].map(failureOf)) {
+      for (const tooLarge of [client.blob(1, Buffer.alloc(3.5 * MB)), client.climb(tree)].map(
+        failureOf,
+      )) {
         assert.deepEqual([(await tooLarge).code, (await tooLarge).executed], ['TOO_LARGE', 'no']);
       }
       assert.equal((await client.blob(8 * MB, Buffer.alloc(2.9 * MB))).length, 8 * MB);
@@ -125,7 +131,9 @@ describe('a server that may open 128 files', () => {
   it('closes sockets that never sent a byte, so that new clients get in', async function () {
     if (process.platform !== 'linux') this.skip();
     const node = [process.execPath, fromRoot(SERVER)];
-    const child = startProgram('sh', ['-c', 'ulimit -n 128; exec "$@"', 'sh', ...node], { ipc: true });
+    const child = startProgram('sh', ['-c', 'ulimit -n 128; exec "$@"', 'sh', ...node], {
+      ipc: true,
+    });
     const { port } = await child.waitForMessage();
     for (let silent = 0; silent < 200; silent++) await rawClient(port);
     assert.equal(await (await labClient({ addresses: [`127.0.0.1:${port}`] })).whoami(), 'lab');

@@ -26,7 +26,7 @@ describe('a server with default options, simulated', () => {
       it(`does so for a handler that takes the thread after an await (${times}x)`, () => {
         const calls = sim.openLoop(400 * times, 0, 5000, { handler: sim.busyLater(2.5) });
         sim.run(6000);
-        atLeast(goodput(calls, 400, 5), 0.9);
+        atLeast(goodput(calls, 400, 5), 0.95);
       });
     }
 
@@ -102,12 +102,14 @@ describe('a server with default options, simulated', () => {
     for (const [kind, make] of Object.entries({
       'the thread': () => Array(2).fill(sim.busy(2.5)),
       'a pool': () => Array(2).fill(sim.pooled(4, 5)),
+      'a slow pool': () => Array(2).fill(sim.pooled(4, 20)),
+      'a fast pool': () => Array(2).fill(sim.pooled(8, 2)),
       'every slot': () => [sim.waits(1000), sim.waits(5)],
     })) {
       it(`answers one beside a batch of 1,500 that takes ${kind}, and refuses neither`, () => {
         const [slow, handler] = make();
         const batch = sim.closedLoop(1500, 0, 8000, { handler: slow, app: 'b', timeoutMs: 10_000 });
-        const calls = sim.openLoop(50, 2000, 8000, { handler });
+        const calls = sim.openLoop(20, 500, 8000, { handler });
         sim.run(20_000);
         assert.deepEqual([answered(calls), answered(batch)], [1, 1]);
       });
@@ -194,6 +196,14 @@ describe('a server with default options, simulated', () => {
     const calls = sim.openLoop(500, 0, 9000, { handler });
     sim.run(10_000);
     assert.equal(answered(calls.filter(({ sentAt }) => sentAt > 6000)), 1);
+  });
+
+  it('delays a sudden burst of slow calls by under 200 ms, and keeps later calls behind it', () => {
+    const burst = sim.burst(0, 900, { handler: sim.waits(1000), timeoutMs: 10_000 });
+    const get = sim.send(0, { handler: sim.busy(1), timeoutMs: 10_000, method: 'get' });
+    sim.run(2000);
+    atMost(percentile(burst, 1), 1200);
+    atLeast(get.startedAt, burst.at(-1).startedAt);
   });
 
   it("starts one application's calls in order, whatever their methods", () => {

@@ -5,11 +5,15 @@ import { Scheduler } from '../dist/admission/scheduler.js';
 export class SimulatedClock {
   time = 0;
   #turn = [];
+  #promises = [];
+  #afterPromises = [];
   /** The latest first. */
   #timers = [];
 
   now = () => this.time;
   nextTurn = (work) => void this.#turn.push(work);
+  afterPromises = (work) => void this.#afterPromises.push(work);
+  promise = (work) => void this.#promises.push(work);
   after = (ms, work) => this.at(this.time + ms, work);
 
   at(time, work) {
@@ -23,6 +27,12 @@ export class SimulatedClock {
     timers.splice(low, 0, { time, work });
   }
 
+  #run(batch) {
+    for (const work of batch) work();
+    for (const work of this.#promises.splice(0)) work();
+    for (const work of this.#afterPromises.splice(0)) work();
+  }
+
   /** Each turn handles what was due when it began, as a poll of the sockets does. */
   runUntil(end) {
     while (this.time < end) {
@@ -31,8 +41,8 @@ export class SimulatedClock {
       }
       const due = [];
       while (this.#timers.at(-1)?.time <= this.time) due.push(this.#timers.pop().work);
-      for (const work of due) work();
-      for (const work of this.#turn.splice(0)) work();
+      this.#run(due);
+      this.#run(this.#turn.splice(0));
       this.time += 0.001;
     }
   }
@@ -43,7 +53,6 @@ export class Simulation {
   /** Every call, with its `sentAt`, and once it has ended its `tookMs` and `outcome`. */
   calls = [];
   #methods = new Map();
-  #afterTurn = [];
   #seed;
 
   constructor(limits = {}, seed = 1) {
@@ -64,10 +73,7 @@ export class Simulation {
   waits = (ms) => (end) => this.clock.after(valueOf(ms), end);
 
   /** Holds the thread only after an `await`, when all the calls of its turn have begun. */
-  busyLater = (ms) => (end) => {
-    if (this.#afterTurn.push(() => this.busy(ms)(end)) > 1) return;
-    this.clock.after(0, () => this.#afterTurn.splice(0).forEach((work) => work()));
-  };
+  busyLater = (ms) => (end) => this.clock.promise(() => this.busy(ms)(end));
 
   /** Behind a pool that serves every call in order, also one whose caller has given up. */
   pooled(size, ms) {

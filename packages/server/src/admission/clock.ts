@@ -6,15 +6,19 @@ export interface Clock {
   now(): number;
   /** Runs `work` once the sockets have been read. */
   nextTurn(work: () => void): void;
+  /** Runs `work` once the promises that are ready have run on, before any socket or timer. */
+  afterPromises(work: () => void): void;
   /** Runs `work` after `ms`, without keeping the process alive for it. */
   after(ms: number, work: () => void): void;
 }
 
 // Kept from the start, so that a test runner's fake timers do not stop the queue.
 const { setImmediate, setTimeout } = timers;
+const nextTick = process.nextTick.bind(process);
 
 export const systemClock: Clock = {
   now: () => performance.now(),
   nextTurn: (work) => void setImmediate(work),
+  afterPromises: (work) => void Promise.resolve(work).then(nextTick),
   after: (ms, work) => void setTimeout(work, ms).unref(),
 };

@@ -58,13 +58,25 @@ export class FairQueue {
     return true;
   }
 
-  /** The call whose turn it is, among the flows that `mayStart` one. It stays in the queue. */
-  next(mayStart: (flow: Flow) => boolean, now: number): Candidate | undefined {
-    let best: Flow | undefined;
-    for (const flow of this.active) {
-      if (mayStart(flow) && (best === undefined || precedes(flow, best, now))) best = flow;
+  /**
+   * The call whose turn it is, among the flows that `mayStart` one. It stays in the queue. A call
+   * that `isHeld` for a moment keeps its place before the later ones of its application.
+   */
+  next(
+    mayStart: (flow: Flow) => boolean,
+    isHeld: (call: Candidate, now: number) => boolean,
+    now: number,
+  ): Candidate | undefined {
+    let paused: Set<Account> | undefined;
+    for (;;) {
+      let best: Flow | undefined;
+      for (const flow of this.active) {
+        if (paused?.has(flow.app) || !mayStart(flow)) continue;
+        if (best === undefined || precedes(flow, best, now)) best = flow;
+      }
+      if (best === undefined || !isHeld(best.calls.first!, now)) return best?.calls.first;
+      (paused ??= new Set()).add(best.app);
     }
-    return best?.calls.first;
   }
 
   charge(flow: Flow, ms: number): void {

@@ -13,6 +13,8 @@ export type MemoryUse = keyof typeof LEVELS;
 export class MemoryBudget {
   readonly maxBytes: number;
   #usedBytes = 0;
+  /** Those that read a message of over a sixteenth of the budget, the earliest first. */
+  readonly #hugeReaders = new Set<object>();
   readonly #waiting = new Set<() => void>();
 
   constructor(maxBytes: number) {
@@ -34,6 +36,27 @@ export class MemoryBudget {
     this.#usedBytes += bytes;
     if (bytes >= 0 || this.#waiting.size === 0) return;
     for (const retry of this.#waiting) retry();
+  }
+
+  /**
+   * Whether `reader`, which counts for `heldBytes`, may go on with a message of `bytes`. Huge ones
+   * leave half of the budget to others, but for the earliest, so that one can always be finished.
+   */
+  mayRead(reader: object, bytes: number, heldBytes: number): boolean {
+    const [earliest = reader] = this.#hugeReaders;
+    const missing = bytes - heldBytes;
+    if (earliest === reader) return missing <= Math.max(0, this.room('reading'));
+    return missing <= this.room(this.#isHuge(bytes) ? 'backlog' : 'reading');
+  }
+
+  /** `reader` has set aside `bytes` for a message, or with 0 is done with it. */
+  reads(reader: object, bytes: number): void {
+    if (this.#isHuge(bytes)) this.#hugeReaders.add(reader);
+    else this.#hugeReaders.delete(reader);
+  }
+
+  #isHuge(bytes: number): boolean {
+    return bytes > this.maxBytes / 16;
   }
 
   /** Calls `then` once, when bytes have been freed and `fits`. Returns what ends the wait early. */

@@ -1,3 +1,5 @@
+import { SlowStart } from './slow-start.js';
+
 /** A shorter latency is never taken for a queue: pauses of the process cause as much. */
 const MIN_QUEUED_MS = 40;
 /** Calls in a row that must show a queue, or end late, before a limit is tried. */
@@ -37,6 +39,9 @@ export class MethodLoad {
   limit = Infinity;
   /** A moving average of its handler's time. */
   latencyMs = 0;
+  /** The same of the thread's time that it takes once its promise is returned, with no I/O between. */
+  deferredMs = 0;
+  readonly slowStart = new SlowStart();
   #depth = 0;
   /** Recent latency by the calls that ran at a call's start: 1, 2 to 3, 4 to 7 and so on. */
   readonly #latencyAt: number[] = [];
@@ -62,7 +67,8 @@ export class MethodLoad {
       if (now - this.#reachedAt > UNUSED_MS) this.limit = Infinity;
       else if (this.running + 1 >= this.limit) this.#reachedAt = now;
     }
-    return ++this.running;
+    this.slowStart.began(++this.running, now);
+    return this.running;
   }
 
   /** Counts a handler's time, with no bearing on the limit. */
@@ -73,6 +79,7 @@ export class MethodLoad {
   /** That promise has settled. Without `lateness`, no limit is learned. */
   end(startedAt: number, depth: number, now: number, lateness: Lateness | undefined): void {
     const latencyMs = now - startedAt;
+    this.slowStart.ended(this.running, now);
     if (this.running-- >= this.limit) this.#reachedAt = now;
     this.#endedAt = now;
     this.took(latencyMs);
@@ -130,7 +137,7 @@ export class MethodLoad {
       if (rises || allowedMs !== Infinity) return true;
     }
     // Calls come much faster than they end. Acting now spares the next ones from being late.
-    const pilesUp = rises && this.running >= Math.max(32, 2 * depth);
+    const pilesUp = rises && this.running >= Math.max(32, 1.5 * depth);
     this.#queuedInARow = pilesUp ? this.#queuedInARow + 1 : 0;
     return this.#queuedInARow >= EVIDENCE && this.limit === Infinity;
   }

@@ -3,6 +3,7 @@ import type { Candidate, Origin } from './candidate.js';
 import type { Clock } from './clock.js';
 import { FairQueue } from './fair-queue.js';
 import type { Flow } from './flow.js';
+import { SLICE_MS, ThreadSlice } from './thread-slice.js';
 
 /** With neither given, the scheduler adapts. With either, it is a thread pool with one line. */
 export interface SchedulerLimits {
@@ -18,15 +19,10 @@ const ADAPTIVE_QUEUE = 16_384;
 const RESERVED_SLOTS = 256;
 const FEW_SLOTS = 64;
 
-/**
- * After handlers have held the thread this long, the rest queue. Sockets are then still read, so
- * replies leave, pings are answered, and an overload of CPU is seen like any other.
- */
-const SLICE_MS = 10;
 /** A busy scheduler asks this often to be told of the loop's next turn, and not for each call. */
 const WATCH_TURN_MS = 4;
 /** How often calls that cannot start are checked for their time. */
-const SWEEP_MS = 20;
+const SWEEP_MS = 10;
 /** What a start costs its flow: at least this, and this if slots rather than the thread are scarce. */
 const MIN_COST_MS = 0.01;
 const SLOT_COST_MS = 1;
@@ -55,13 +51,13 @@ export class Scheduler {
   readonly #full: Failure;
   readonly #clock: Clock;
   readonly #queue: FairQueue;
+  readonly #slice: ThreadSlice;
   /** Calls whose turn came while their caller was behind with reading. They take nobody's place. */
   readonly #stalled = new Map<Origin, Set<Candidate>>();
   #running = 0;
   #arrivals = 0;
   #pumpIsDue = false;
   #sweepIsDue = false;
-  #sliceBegan = -Infinity;
   /** A moving average of the time between two reads of a socket, while calls wait. */
   #turnMs = 0;
   #onIdle: (() => void) | undefined;
@@ -74,6 +70,7 @@ export class Scheduler {
     const message = `The server is full: ${this.maxConcurrency} calls run and ${queue} wait.`;
     this.#full = { code: 'OVERLOADED', message, executed: 'no' };
     this.#clock = clock;
+    this.#slice = new ThreadSlice(clock);
     this.#queue = new FairQueue(this.adaptive);
   }
 
@@ -108,7 +105,7 @@ export class Scheduler {
     const now = this.#clock.now();
     const { method } = call;
     const room = this.#running < this.maxConcurrency && method.running < method.limit;
-    if (room && this.#queue.size === 0 && this.#threadIsFree(now)) {
+    if (room && this.#queue.size === 0 && !this.#isHeld(call, now) && this.#threadIsFree(now)) {
       return now < call.deadline ? this.#start(call, now) : call.fail(EXPIRED);
     }
     call.ticket = { flow: this.#queue.flowOf(call), order: this.#arrivals++, since: now, depth: 0 };
@@ -148,6 +145,7 @@ export class Scheduler {
     if (this.pending.delete(call)) {
       const { flow, since, depth } = call.ticket!;
       const now = this.#clock.now();
+      this.#slice.settled(call.method, since, now);
       flow.ended(call, now - since, now);
       call.method.end(since, depth, now, this.adaptive ? flow : undefined);
     }
@@ -170,10 +168,10 @@ export class Scheduler {
 
   /** Whether this turn of the event loop has time left, however many sockets it has read. */
   #threadIsFree(now: number): boolean {
-    const usedMs = now - this.#sliceBegan;
+    const usedMs = this.#slice.usedMs(now);
     if (usedMs < WATCH_TURN_MS) return true;
     if (this.#pumpIsDue) return usedMs < SLICE_MS;
-    this.#sliceBegan = now;
+    this.#slice.begin(now);
     this.#pumpSoon();
     return true;
   }
@@ -185,6 +183,7 @@ export class Scheduler {
     if (call.state !== 'running') return;
     const flow = call.ticket?.flow ?? this.#queue.flowOf(call);
     call.ticket = { flow, order: 0, since: now, depth: call.method.begin(now) };
+    this.#slice.deferred(call.method);
     flow.running++;
     this.pending.add(call);
   }
@@ -194,6 +193,11 @@ export class Scheduler {
     const reserve = this.adaptive && flow.running < FEW_SLOTS ? RESERVED_SLOTS : 0;
     return method.running < method.limit && this.#running < this.maxConcurrency + reserve;
   };
+
+  readonly #isHeld = ({ method, receivedAt, deadline }: Candidate, now: number): boolean =>
+    method.running >= method.slowStart.window &&
+    this.adaptive &&
+    method.slowStart.holds(now - receivedAt, deadline - receivedAt, now);
 
   #shed(flow: Flow, call: Candidate, now: number): void {
     for (const hopeless of flow.shed(call, this.#turnMs, now)) this.#drop(hopeless, TOO_SLOW);
@@ -229,9 +233,13 @@ export class Scheduler {
       while (calls.first !== undefined && this.#dropIfLate(calls.first, began));
       calls.first?.method.widenIfStuck(calls.first.deadline - began, began);
     }
+    if (queue.size > 0) this.#slice.begin(began);
     let now = began;
     let call: Candidate | undefined;
-    while ((call = queue.next(this.#mayStart, now)) !== undefined && now - began < SLICE_MS) {
+    while (
+      (call = queue.next(this.#mayStart, this.#isHeld, now)) !== undefined &&
+      this.#slice.usedMs(now) < SLICE_MS
+    ) {
       if (!this.#dropIfLate(call, now)) now = this.#takeTurn(call, now);
     }
     this.#pumpIsDue = false;
@@ -254,7 +262,8 @@ export class Scheduler {
     this.#start(call, now);
     const tookMs = this.#clock.now() - now;
     if (call.state === 'ended') method.took(tookMs);
-    const costMs = method.limit === Infinity ? Math.max(tookMs, MIN_COST_MS) : SLOT_COST_MS;
+    const costMs =
+      method.limit === Infinity ? Math.max(tookMs + method.deferredMs, MIN_COST_MS) : SLOT_COST_MS;
     this.#queue.charge(flow, costMs);
     return now + tookMs;
   }

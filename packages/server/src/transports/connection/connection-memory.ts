@@ -7,6 +7,7 @@ export class ConnectionMemory {
   readonly #timeoutMs: number;
   readonly #reject: (why: string) => void;
   #partialBytes = 0;
+  #reservedBytes = 0;
   #closed = false;
   #unreadTimer: NodeJS.Timeout | undefined;
   #stopWaiting: (() => void) | undefined;
@@ -18,10 +19,12 @@ export class ConnectionMemory {
     this.#reject = reject;
   }
 
+  /** What the message at hand holds. 0 ends it, and frees what was set aside for it. */
   setPartial(bytes: number): void {
-    const change = bytes - this.#partialBytes;
-    if (change === 0 || this.#closed) return;
-    this.#partialBytes = bytes;
+    if (this.#closed) return;
+    if (bytes === 0 && this.#reservedBytes > 0) this.#budget.reads(this, (this.#reservedBytes = 0));
+    const change = Math.max(bytes, this.#reservedBytes) - this.#partialBytes;
+    this.#partialBytes += change;
     this.#budget.add(change);
   }
 
@@ -38,8 +41,8 @@ export class ConnectionMemory {
   }
 
   /**
-   * Whether to read more of a message of `expectedBytes`. If not, `resume` is called once all of
-   * its rest would fit. So the last message to grow can always be finished, and frees its memory.
+   * Whether to read more of a message of `expectedBytes`. Room is set aside for all of it, so that
+   * half-received messages cannot starve each other. With no room, `resume` is called once there is.
    */
   mayRead(expectedBytes: number, resume: () => void): boolean {
     const budget = this.#budget;
@@ -50,12 +53,23 @@ export class ConnectionMemory {
       );
       return false;
     }
-    const fits = (): boolean =>
-      expectedBytes <= Math.max(SMALL_BYTES, this.#partialBytes + budget.room('reading')) ||
-      expectedBytes <= this.#partialBytes;
-    if (fits()) return true;
+    const bytes = Math.max(expectedBytes, this.#partialBytes);
+    // A size that is merely declared sets nothing aside.
+    if (this.#partialBytes <= SMALL_BYTES || bytes <= this.#reservedBytes) return true;
+    const fits = (): boolean => budget.mayRead(this, bytes, this.#partialBytes);
+    const reserve = (): void => {
+      budget.reads(this, (this.#reservedBytes = bytes));
+      this.setPartial(bytes);
+    };
     this.#stopWaiting?.();
-    this.#stopWaiting = budget.waitUntil(fits, resume);
+    if (fits()) {
+      reserve();
+      return true;
+    }
+    this.#stopWaiting = budget.waitUntil(fits, () => {
+      reserve();
+      resume();
+    });
     return false;
   }
 
