@@ -111,16 +111,16 @@ export class HttpTransport implements Transport, HttpListener {
   }
 
   #sendWaiting(): void {
-    const { ticker, settings } = this.#target;
+    const { ticker } = this.#target;
     if (this.#flow !== 'idle' || this.#waiting.size === 0) return;
-    if (ticker.isBehind(performance.now())) {
-      // A socket may have been closed while the thread was busy.
-      this.#flow = 'catching up';
-      return ticker.catchUp(() => {
-        this.#flow = 'idle';
-        this.#sendWaiting();
-      });
-    }
+    if (!ticker.isBehind(performance.now())) return this.#sendNow();
+    // A socket may have been closed while the thread was busy.
+    this.#flow = 'catching up';
+    ticker.catchUp(() => this.#sendNow());
+  }
+
+  #sendNow(): void {
+    const { settings } = this.#target;
     this.#flow = 'sending';
     for (let attempt = this.#waiting.first; attempt; attempt = this.#waiting.first) {
       if (this.#busy.size >= settings.pool.max) break;
