@@ -45,6 +45,13 @@ export const CASES = {
     options: { protocol: 'json' },
     who: [OURS, 'thrift', 'thrift + generic-pool'],
   },
+  http: {
+    title: 'Thrift over HTTP: getUser, 64 in flight',
+    work: 'getUser',
+    inFlight: 64,
+    options: { http: true },
+    who: [OURS, 'thrift'],
+  },
   open: {
     title: "getUser in an open loop, at half of thrift's capacity",
     work: 'getUser',

@@ -14,15 +14,23 @@ export function stockHandlers(generated) {
 
 const protocolOf = (name) => (name === 'json' ? thrift.TJSONProtocol : thrift.TBinaryProtocol);
 
-export async function serve({ generated, protocol }) {
+export async function serve({ generated, protocol, http }) {
   const options = { transport: thrift.TFramedTransport, protocol: protocolOf(protocol) };
-  const server = thrift.createServer(load(generated, 'Bench'), stockHandlers(generated), options);
+  const [processor, handler] = [load(generated, 'Bench'), stockHandlers(generated)];
+  const server = http
+    ? thrift.createWebServer({ services: { '/': { processor, handler } } })
+    : thrift.createServer(processor, handler, options);
   server.on('connection', (socket) => socket.setNoDelay(true)).on('error', () => {});
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
 }
 
-export function connect({ generated, port, pooled, unframed, protocol }) {
+export function connect({ generated, port, pooled, unframed, protocol, http }) {
+  if (http) {
+    // Node's global agent keeps its connections alive.
+    const connection = thrift.createHttpConnection('127.0.0.1', port, { path: '/' });
+    return thrift.createHttpClient(load(generated, 'Bench'), connection);
+  }
   const transport = unframed ? thrift.TBufferedTransport : thrift.TFramedTransport;
   const create = async () => {
     const connection = thrift.createConnection('127.0.0.1', port, {

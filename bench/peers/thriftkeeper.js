@@ -12,19 +12,20 @@ function burn() {
   state = x;
 }
 
-export async function serve({ registry, workers, cpuBound, instances = 1 }) {
+export async function serve({ registry, workers, cpuBound, instances = 1, http }) {
   const handlers = handlersFor(makeUsers(BigInt));
   const getUser = cpuBound ? (id) => (burn(), handlers.getUser(id)) : handlers.getUser;
   const services = [implement(Bench, { ...handlers, getUser })];
   await Promise.all(
     Array.from({ length: instances - 1 }, () => startServer({ registry, services })),
   );
-  return (await bootstrap({ registry, services, workers })).port;
+  return (await bootstrap({ registry, services, workers, http })).port;
 }
 
-export function connect({ registry, port, secretKey, protocol }) {
+export function connect({ registry, port, secretKey, protocol, http }) {
+  const transport = http ? 'http' : undefined;
   return getBalancedClient(
     Bench,
-    registry ? { registry, secretKey, protocol } : { addresses: [`127.0.0.1:${port}`] },
+    registry ? { registry, secretKey, protocol, transport } : { addresses: [`127.0.0.1:${port}`] },
   );
 }
