@@ -154,16 +154,21 @@ describe('on call in Chromium', function () {
     await policy.update({ quota: { calls: 77 } });
     await page.button('Reset', page.dialog).click();
     await page.dialog.getByText('77').waitFor();
-    await until(() =>
-      page
-        .button('Reset', page.dialog)
-        .click({ timeout: 500 })
-        .then(
-          () => false,
-          () => true,
-        ),
-    );
+    await page.keyboard.press('Enter');
+    await page.button('Reset', page.dialog).click();
+    await page.see('Reset.');
     assert.equal((await stored()).quota, undefined);
+
+    const { users } = site.governance;
+    await users.add('guest', { password: PASSWORD, role: 'viewer' });
+    await page.go('users');
+    await page.button('Edit', page.row('guest')).click();
+    await page.label('Role').selectOption('admin');
+    await users.update('guest', { role: 'operator' });
+    await save();
+    await page.see('Their role is now operator.');
+    await save();
+    await page.row('guest').getByText('admin').waitFor();
   });
 
   it('says in plain words what is wrong with a value, or what it will do', async () => {
@@ -231,7 +236,11 @@ describe('on call in Chromium', function () {
     await page.see('own: 100');
     await page.button('Take out', page.row(second)).click();
     await page.see('It is the last one.');
-    await page.keyboard.press('Escape');
+    await policy.update({ instances: { [first]: null } });
+    await page.button('Take out', page.dialog).click();
+    await page.see('That leaves 1 instance in rotation.');
+    await page.button('Take out', page.dialog).click();
+    await page.button('Put back', page.row(second)).waitFor();
   });
 
   it('shows a job without a master as such, and fits a phone', async () => {
@@ -275,6 +284,6 @@ describe('on call in Chromium', function () {
     assert.ok((await page.locator('.sidebar').boundingBox()).height < 80);
     await page.button('Menu').click();
     await page.getByRole('link', { name: 'Users' }).click();
-    await page.row('admin').waitFor();
+    await page.row('(you)').waitFor();
   });
 });

@@ -9,7 +9,7 @@ const CURATOR = { kind: 'curator', path: '/services/lab' };
 const [address, auth, role, group] = process.argv.slice(2);
 const options = { registry: await connectRegistry(address, { auth }), group };
 if (role === 'server') {
-  const handlers = { whoami: () => 'node', echo: (text) => text };
+  const handlers = Object.fromEntries(Lab.schema.methods.map(({ name }) => [name, () => 'node']));
   const services = [implement(Lab, handlers, { announce: [CURATOR] })];
   await startServer({ ...options, host: '127.0.0.1', services });
 } else {

@@ -37,7 +37,9 @@ function Form<Value>(props: Props<Value> & { polled: Revision<Value>; reload: ()
   const action = useAction();
   const formId = useId();
   const saveButton = useRef<HTMLButtonElement>(null);
-  const [draft, update] = useDraft<Draft<Value>>(onDone ? `dialog ${path}` : path, title);
+  // A dialog's draft must not turn up in the next dialog, which may be about another instance.
+  const [dialogName] = useState(() => `dialog ${Math.random()}`);
+  const [draft, update] = useDraft<Draft<Value>>(onDone ? dialogName : path, title);
   useEffect(() => onDone && (() => update(() => undefined)), []);
   const [status, setStatus] = useState(draft ? 'Your unsaved edit was kept.' : '');
   // Newer than `polled`, until the next answer replaces that.

@@ -1,11 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { onSubmit, useAction } from '../state/action.js';
-import { isConflict } from '../state/request.js';
+import { isConflict, RequestError } from '../state/request.js';
 import { Failure } from './layout.js';
-
-/** A press that follows a warning sooner than this was not an answer to it. */
-const TIME_TO_READ_MS = 400;
 
 interface Props {
   readonly title: string;
@@ -38,11 +35,16 @@ interface AskProps extends Props {
 /** A dialog that does one thing, and stays open to say why if that fails. */
 export function Ask({ verb, danger, work, children, ...dialog }: AskProps): VNode {
   const action = useAction();
+  const failure = useRef<HTMLDivElement>(null);
+  // Away from the form, so that a second Enter does not confirm what nobody has read.
+  useLayoutEffect(() => {
+    if (isConflict(action.error)) failure.current!.focus();
+  }, [action.error]);
   return (
     <Dialog {...dialog}>
       <form class="form" onSubmit={onSubmit(() => action.run(() => work().then(dialog.onClose)))}>
         {children}
-        <Failure error={action.error} />
+        {action.error && (<div ref={failure} tabIndex={-1}><Failure error={action.error} /></div>)}
         <div class="buttons end">
           <button type="button" onClick={dialog.onClose}>
             Cancel
@@ -74,18 +76,14 @@ export function AskAbout<T>({
   ...ask
 }: AskAboutProps<T>): VNode {
   const [{ seen, before }, setState] = useState<{ seen: T; before?: T }>({ seen: first });
-  const warnedAt = useRef(-Infinity);
   async function attempt(): Promise<void> {
-    if (performance.now() - warnedAt.current >= TIME_TO_READ_MS) {
-      try {
-        return void (await work(seen));
-      } catch (error) {
-        if (!isConflict(error)) throw error;
-        setState({ seen: await reread(), before: before ?? seen });
-        warnedAt.current = performance.now();
-      }
+    try {
+      await work(seen);
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      setState({ seen: await reread(), before: before ?? seen });
+      throw new RequestError(409, `This changed after you opened it. Check it, and press ${ask.verb} again.`);
     }
-    throw new Error(`This changed after you opened it. Check it, and press ${ask.verb} again.`);
   }
   return (
     <Ask {...ask} work={attempt}>

@@ -147,9 +147,7 @@ export function TrafficTab({
             <Tile label="Shed by servers" tone={data.figures.shed > 0 ? 'warn' : 'plain'}>
               {count(data.figures.shed)}
             </Tile>
-            <Tile label="Retries and hedges">
-              {count(data.figures.retries)} <small>and</small> {count(data.figures.hedges)}
-            </Tile>
+            <Tile label="Hedges">{count(data.figures.hedges)} <small>{count(data.figures.retries)} retried</small></Tile>
           </dl>
           <Conditions of={conditions} />
           <Card title="Over time">

@@ -13,7 +13,7 @@ const trafficQuery = ofService.extend({
 });
 const callsQuery = inGroup.extend({
   service: z.string().optional(),
-  search: z.string().max(256).default(''),
+  search: z.string().max(256, 'a search has at most 256 characters').default(''),
 });
 
 /** What every role may read. */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { RpcError, type Logger, type Service } from '#interface';
 import { WireError } from '#wire';
 import type { Provider } from '#discovery';
+import { secretKeyRule } from '#governance';
 import { callWithJson, checkHealth, reflectService, type ClientOptions } from '#client';
 import { requireRole } from '../http/require-login.js';
 import type { CallFailure, CallOutcome, Described, InstanceHealth } from '../api/types.js';
@@ -21,7 +22,7 @@ const REFLECTION_TIMEOUT_MS = 5000;
 const healthRequest = ofService.extend({ addresses: z.array(z.string()).max(MAX_HEALTH_CHECKS) });
 const describeRequest = ofService.extend({
   address: z.string(),
-  secretKey: z.string().min(1).max(256).optional(),
+  secretKey: secretKeyRule.optional(),
 });
 const callRequest = describeRequest.extend({
   method: nameRule,
