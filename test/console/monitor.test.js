@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
+import { setTimeout as delay } from 'node:timers/promises';
 import { closeClient } from 'thriftkeeper/client';
 import { joinElection } from 'thriftkeeper/election';
 import { MAX_REPORT_BYTES } from '../../packages/monitoring/dist/internal.js';
 import { until } from '../kit/index.js';
-import { failureOf, labClient, serveLab } from '../kit/lab.js';
+import { failureOf, labClient, serveLab, tally } from '../kit/lab.js';
 import { openConsole } from './fixture.js';
 
 const report = (service) => ({
@@ -112,6 +113,47 @@ describe('the console as a monitor', () => {
       ),
       [0, 1],
     );
+  });
+
+  it('shows what callers avoid and why, and what servers shed', async () => {
+    const place = { registry: site.registry, group: 'trouble' };
+    const fail = () => Promise.reject(new Error('no'));
+    await serveLab({ ...place, handlers: { climb: fail } });
+    await serveLab({ ...place, handlers: { climb: fail } });
+    const broken = await serveLab({ ...place, handlers: { climb: fail, whoami: fail } });
+    const client = await labClient({ ...place, app: 'shop', breaker: true });
+    const seen = new Map();
+    await until(async () => {
+      for (let i = 0; i < 10; i++) await Promise.allSettled([client.whoami(), client.climb({ children: [] })]);
+      const { conditions } = await admin.get('api/service?service=Lab&group=trouble');
+      for (const { kind, subject, app, reason } of conditions) seen.set(`${kind} ${subject} by ${app}`, reason);
+      return seen.size >= 2;
+    });
+    assert.deepEqual([...seen.keys()].sort(), ['breaker climb by shop', `ejected ${broken.address} by shop`]);
+    for (const reason of seen.values()) assert.match(reason, /fail/);
+
+    const full = { registry: site.registry, group: 'full' };
+    await serveLab({ ...full, maxConcurrency: 1, maxQueue: 0 });
+    const eager = await labClient(full);
+    await until(async () => {
+      await Promise.allSettled([eager.work(1, 30), eager.work(2, 30)]);
+      return (await admin.get('api/instances?service=Lab&group=full'))[0].figures.shed > 0;
+    });
+  });
+
+  it('counts the hedges against the instance that was slow', async () => {
+    const place = { registry: site.registry, group: 'hedged' };
+    let isPaused = false;
+    const fast = await serveLab(place);
+    const slow = await serveLab({ ...place, handlers: { whoami: () => (isPaused ? delay(500, 'slow') : 'slow') } });
+    const client = await labClient({ ...place, hedge: true, methods: { whoami: { idempotent: true } } });
+    const rowOf = async ({ address }) =>
+      (await admin.get('api/instances?service=Lab&group=hedged')).find((it) => it.address === address);
+    await until(async () => (await tally(100, () => client.whoami())) && (await rowOf(fast)).figures.calls > 0);
+    const before = (await rowOf(slow)).figures.hedges;
+    isPaused = true;
+    await until(async () => (await client.whoami()) && (await rowOf(slow)).figures.hedges > before);
+    assert.equal((await rowOf(fast)).figures.failures, 0);
   });
 
   it("lists another stack's instances while a consumer reads their layout", async () => {
