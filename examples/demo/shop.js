@@ -21,11 +21,11 @@ const work = (mostMs) => delay(randomInt(1, mostMs));
  * Opens the shop, and adds to `closers` what ends each part, in the order of their start.
  * Elections and jobs belong to no group, so they run only in a registry of the demo's own.
  */
-export async function openShop({ registry, group, isOwn }, closers) {
+export async function openShop({ registry, group, isOwn, logger }, closers) {
   const keep = (part) => (closers.push(() => part.close()), part);
   async function serve(app, service, version, handlers) {
     const services = [implement(service, handlers, { version })];
-    keep(await startServer({ registry, group, app, host: '127.0.0.1', drainGraceMs: 0, services }));
+    keep(await startServer({ registry, group, logger, app, host: '127.0.0.1', drainGraceMs: 0, services }));
   }
   async function connect(app, service, options) {
     const client = await getBalancedClient(service, {
@@ -75,7 +75,7 @@ export async function openShop({ registry, group, isOwn }, closers) {
 
   if (isOwn) {
     for (const id of ['orders-1', 'orders-2']) {
-      keep(await joinElection('order-sweeper', { registry, id }));
+      keep(await joinElection('order-sweeper', { registry, logger, id }));
       keep(
         await scheduleJob({
           registry,

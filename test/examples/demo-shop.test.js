@@ -11,7 +11,7 @@ describe("the demo's shop", () => {
     defer(async () => {
       for (const close of closers.reverse()) await close();
     });
-    await openShop({ registry: site.registry, group: 'default', isOwn: true }, closers);
+    await openShop({ registry: site.registry, logger: site.logger, group: 'default', isOwn: true }, closers);
 
     await until(async () => {
       const rows = await admin.get('api/instances?service=PaymentService');
