@@ -25,7 +25,17 @@ export async function openShop({ registry, group, isOwn, logger }, closers) {
   const keep = (part) => (closers.push(() => part.close()), part);
   async function serve(app, service, version, handlers) {
     const services = [implement(service, handlers, { version })];
-    keep(await startServer({ registry, group, logger, app, host: '127.0.0.1', drainGraceMs: 0, services }));
+    keep(
+      await startServer({
+        registry,
+        group,
+        logger,
+        app,
+        host: '127.0.0.1',
+        drainGraceMs: 0,
+        services,
+      }),
+    );
   }
   async function connect(app, service, options) {
     const client = await getBalancedClient(service, {

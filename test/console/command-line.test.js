@@ -24,7 +24,10 @@ describe('the command line beside a console', function () {
     });
     assert.deepEqual(
       entries.map(({ via, action, target }) => `${via}: ${action} ${target}`),
-      ['command line: added the user "guest"', 'command line: changed the configuration of application "shop"'],
+      [
+        'command line: added the user "guest"',
+        'command line: changed the configuration of application "shop"',
+      ],
     );
     assert.doesNotMatch(JSON.stringify(entries), /s3cret/);
   });
@@ -33,7 +36,12 @@ describe('the command line beside a console', function () {
     const { registry, logger } = site;
     await site.store.create('/java/users/node-1', Buffer.from('127.0.0.1:9'));
     await labClient({ registry, name: 'Users', layout: { kind: 'address', path: '/java/users' } });
-    const election = await joinElection('sweeper', { registry, logger, id: 'me', path: '/java/leader' });
+    const election = await joinElection('sweeper', {
+      registry,
+      logger,
+      id: 'me',
+      path: '/java/leader',
+    });
     defer(() => election.close());
     await until(async () => (await admin.get('api/instances?service=Users')).length);
     const text = await cli.text('ls');

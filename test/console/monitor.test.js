@@ -124,12 +124,17 @@ describe('the console as a monitor', () => {
     const client = await labClient({ ...place, app: 'shop', breaker: true });
     const seen = new Map();
     await until(async () => {
-      for (let i = 0; i < 10; i++) await Promise.allSettled([client.whoami(), client.climb({ children: [] })]);
+      for (let i = 0; i < 10; i++)
+        await Promise.allSettled([client.whoami(), client.climb({ children: [] })]);
       const { conditions } = await admin.get('api/service?service=Lab&group=trouble');
-      for (const { kind, subject, app, reason } of conditions) seen.set(`${kind} ${subject} by ${app}`, reason);
+      for (const { kind, subject, app, reason } of conditions)
+        seen.set(`${kind} ${subject} by ${app}`, reason);
       return seen.size >= 2;
     });
-    assert.deepEqual([...seen.keys()].sort(), ['breaker climb by shop', `ejected ${broken.address} by shop`]);
+    assert.deepEqual([...seen.keys()].sort(), [
+      'breaker climb by shop',
+      `ejected ${broken.address} by shop`,
+    ]);
     for (const reason of seen.values()) assert.match(reason, /fail/);
 
     const full = { registry: site.registry, group: 'full' };
@@ -145,11 +150,23 @@ describe('the console as a monitor', () => {
     const place = { registry: site.registry, group: 'hedged' };
     let isPaused = false;
     const fast = await serveLab(place);
-    const slow = await serveLab({ ...place, handlers: { whoami: () => (isPaused ? delay(500, 'slow') : 'slow') } });
-    const client = await labClient({ ...place, hedge: true, methods: { whoami: { idempotent: true } } });
+    const slow = await serveLab({
+      ...place,
+      handlers: { whoami: () => (isPaused ? delay(500, 'slow') : 'slow') },
+    });
+    const client = await labClient({
+      ...place,
+      hedge: true,
+      methods: { whoami: { idempotent: true } },
+    });
     const rowOf = async ({ address }) =>
-      (await admin.get('api/instances?service=Lab&group=hedged')).find((it) => it.address === address);
-    await until(async () => (await tally(100, () => client.whoami())) && (await rowOf(fast)).figures.calls > 0);
+      (await admin.get('api/instances?service=Lab&group=hedged')).find(
+        (it) => it.address === address,
+      );
+    await until(
+      async () =>
+        (await tally(100, () => client.whoami())) && (await rowOf(fast)).figures.calls > 0,
+    );
     const before = (await rowOf(slow)).figures.hedges;
     isPaused = true;
     await until(async () => (await client.whoami()) && (await rowOf(slow)).figures.hedges > before);

@@ -11,18 +11,27 @@ describe("the demo's shop", () => {
     defer(async () => {
       for (const close of closers.reverse()) await close();
     });
-    await openShop({ registry: site.registry, logger: site.logger, group: 'default', isOwn: true }, closers);
+    await openShop(
+      { registry: site.registry, logger: site.logger, group: 'default', isOwn: true },
+      closers,
+    );
 
     await until(async () => {
       const rows = await admin.get('api/instances?service=PaymentService');
       return rows.find(({ version }) => version === '3.3.0').figures.errors.DEADLINE_EXCEEDED;
     });
     const { services } = await admin.get('api/overview');
-    assert.equal(services.filter(({ instances, figures }) => instances > 1 && figures.calls > 0).length, 4);
+    assert.equal(
+      services.filter(({ instances, figures }) => instances > 1 && figures.calls > 0).length,
+      4,
+    );
     const { elections, jobs } = await admin.get('api/elections');
     assert.deepEqual(
       [...elections, ...jobs].map(({ name, candidates }) => [name, candidates.length]),
-      [['order-sweeper', 2], ['restock', 2]],
+      [
+        ['order-sweeper', 2],
+        ['restock', 2],
+      ],
     );
   });
 });

@@ -44,7 +44,11 @@ export function Ask({ verb, danger, work, children, ...dialog }: AskProps): VNod
     <Dialog {...dialog}>
       <form class="form" onSubmit={onSubmit(() => action.run(() => work().then(dialog.onClose)))}>
         {children}
-        {action.error && (<div ref={failure} tabIndex={-1}><Failure error={action.error} /></div>)}
+        {action.error && (
+          <div ref={failure} tabIndex={-1}>
+            <Failure error={action.error} />
+          </div>
+        )}
         <div class="buttons end">
           <button type="button" onClick={dialog.onClose}>
             Cancel
@@ -82,7 +86,10 @@ export function AskAbout<T>({
     } catch (error) {
       if (!isConflict(error)) throw error;
       setState({ seen: await reread(), before: before ?? seen });
-      throw new RequestError(409, `This changed after you opened it. Check it, and press ${ask.verb} again.`);
+      throw new RequestError(
+        409,
+        `This changed after you opened it. Check it, and press ${ask.verb} again.`,
+      );
     }
   }
   return (

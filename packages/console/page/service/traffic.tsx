@@ -147,7 +147,9 @@ export function TrafficTab({
             <Tile label="Shed by servers" tone={data.figures.shed > 0 ? 'warn' : 'plain'}>
               {count(data.figures.shed)}
             </Tile>
-            <Tile label="Hedges">{count(data.figures.hedges)} <small>{count(data.figures.retries)} retried</small></Tile>
+            <Tile label="Hedges">
+              {count(data.figures.hedges)} <small>{count(data.figures.retries)} retried</small>
+            </Tile>
           </dl>
           <Conditions of={conditions} />
           <Card title="Over time">

@@ -14,7 +14,10 @@ const MAX_LOGIN_BYTES = 16 * 1024;
 const CHECKS_AT_ONCE = 2;
 const MAX_WAITING_CHECKS = 32;
 
-const credentials = z.object({ name: z.string().max(256, 'a name has at most 256 characters'), password: z.string() });
+const credentials = z.object({
+  name: z.string().max(256, 'a name has at most 256 characters'),
+  password: z.string(),
+});
 
 export function sessionRoutes(parts: Parts): Hono<Env> {
   const { logins, governance, lease, catalogue, monitor, traffic } = parts;
