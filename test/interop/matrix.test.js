@@ -165,7 +165,7 @@ for (const [peerName, start] of Object.entries(START)) {
     if (peerName !== 'Java') return;
     const [tls, mutual] = ['tls', 'mutual'].map((security) => ({ ...plain, security }));
 
-    it('refuses our client for a wrong SASL password', async () => {
+    it('refuses our client for a wrong SASL password, or for none', async () => {
       const sasl = { ...plain, transport: 'sasl' };
       const port = await peer.serve(sasl);
       const stranger = await ourClient(sasl, port, { ...LOGIN, password: 'wrong' });
@@ -174,6 +174,7 @@ for (const [peerName, start] of Object.entries(START)) {
         executed: 'no',
         message: /No such login/,
       });
+      await assert.rejects((await ourClient(plain, port)).whoami(), /`sasl`/);
     });
 
     it('is refused by our server under mutual TLS when it has no certificate', async () => {

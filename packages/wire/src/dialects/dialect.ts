@@ -66,7 +66,8 @@ export abstract class Dialect {
   }
 
   /** The header for `begin`, which a caller keeps for as long as it applies. Throws `TOO_LARGE`. */
-  encodeMeta(_entries: HeaderEntries): Uint8Array {
+  encodeMeta(entries: HeaderEntries): Uint8Array;
+  encodeMeta(): Uint8Array {
     return NO_BYTES;
   }
 
@@ -94,7 +95,8 @@ export abstract class Dialect {
   }
 
   /** Points `reader` at the payload, which may take `maxBytes` once its transform is undone. */
-  readPayload(frame: Frame, { payloadStart }: Envelope, reader: Reader, _maxBytes: number): void {
+  readPayload(frame: Frame, envelope: Envelope, reader: Reader, maxBytes: number): void;
+  readPayload(frame: Frame, { payloadStart }: Envelope, reader: Reader): void {
     reader.reset(frame.buf, payloadStart, frame.end, frame.owned);
   }
 

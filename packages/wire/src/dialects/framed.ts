@@ -48,7 +48,8 @@ class PrefixedFraming implements Framing {
 export class FramedDialect extends Dialect {
   readonly transport: TransportName = 'framed';
 
-  begin(writer: Writer, _seqId: number, _meta?: Uint8Array): void {
+  begin(writer: Writer, seqId: number, meta?: Uint8Array): void;
+  begin(writer: Writer): void {
     writer.reserve(PREFIX_BYTES);
     writer.pos += PREFIX_BYTES;
   }

@@ -287,7 +287,9 @@ export class Connection {
     const { dialect, speaksExtensions, settings } = this.#target;
     if (speaksExtensions || this.liveness.heardAt > 0) return '';
     const tls = settings.tls ? 'TLS' : 'no TLS';
-    return ` Does it speak ${dialect.toString()}, with ${tls}?`;
+    // Java's SASL server closes any other connection without a word.
+    const sasl = settings.sasl ? '' : ' Or does it want a login (`sasl`), as Hive and Spark do?';
+    return ` Does it speak ${dialect.toString()}, with ${tls}?${sasl}`;
   }
 
   #sendControl(control: Control, entries?: HeaderEntries, seqId?: number): void {
