@@ -1,7 +1,7 @@
 import { chainInterceptors, RpcError, type Call as UserCall, type Invoke } from '#interface';
 import { within } from '#support';
 import { isSampled, Thrown, traceIdIn, type Failure } from '#wire';
-import { Reporter, type ClientCondition } from '#monitoring';
+import { clientCalls, Reporter, type ClientCondition } from '#monitoring';
 import { Breakers } from './call/breakers.js';
 import { Call, type CallAttempt, type CallContext } from './call/call.js';
 import { cancel, followSignal, leaveSignal, signalsOf } from './call/cancellation.js';
@@ -9,6 +9,7 @@ import { Deadlines } from './call/deadlines.js';
 import { Dispatcher, type DispatchListener } from './call/dispatcher.js';
 import { encodeArguments } from './call/encode-arguments.js';
 import { holdBytes, releaseBytes } from './call/held-bytes.js';
+import { withInherited } from './call/inherit.js';
 import type { MethodPlan } from './call/method-plan.js';
 import { raise } from './call/raise.js';
 import { Sessions } from './call/sessions.js';
@@ -67,7 +68,8 @@ export class Stack implements DispatchListener {
     this.#stopDiscovery = await startDiscovery(this.settings, this.#dispatcher, this.#reporter);
   }
 
-  call(plan: MethodPlan, args: unknown[], options: CallContext | undefined): Promise<unknown> {
+  call(plan: MethodPlan, args: unknown[], given: CallContext | undefined): Promise<unknown> {
+    const options = withInherited(given);
     if (this.#intercept === undefined) return this.#send(plan, args, options).promise;
     const call: InterceptedCall = {
       service: this.settings.name,
@@ -213,6 +215,7 @@ export class Stack implements DispatchListener {
     releaseBytes(call);
     call.releaseBody();
     if (call.signals !== undefined) for (const signal of call.signals) leaveSignal(call, signal);
+    clientCalls.counts?.record(this.settings.name, call.method, now - call.startedAt, failure);
     if (this.#reporter.active) this.#report(call, failure, now);
   }
 

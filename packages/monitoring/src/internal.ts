@@ -1,3 +1,4 @@
+export * from './call-counts.js';
 export * from './histogram.js';
 export * from './monitor-link.js';
 export * from './register-monitor.js';

@@ -6,6 +6,7 @@ import {
   type SettingValues,
 } from '#settings';
 import type { BootstrapOptions } from './bootstrap.js';
+import { flattenAdmin, nestAdmin } from './config/admin-settings.js';
 import { settingNamesFor } from './config/options.js';
 import { SETTINGS_VARIABLE, workerNumber } from './workers/messages.js';
 
@@ -21,7 +22,7 @@ export async function applySettings(
   if (workerNumber() !== undefined) {
     // As the parent read them, so that a worker can be replaced while ZooKeeper is down.
     const inherited = JSON.parse(process.env[SETTINGS_VARIABLE]!) as Partial<BootstrapOptions>;
-    return { options: { ...given, ...inherited }, release };
+    return { options: nestAdmin({ ...given, ...inherited }), release };
   }
 
   const { settingsFile, settings } = given;
@@ -31,13 +32,14 @@ export async function applySettings(
     settingsFile,
     settings,
     logger,
-    ...Object.fromEntries(names.map((key) => [key, given[key]])),
+    ...Object.fromEntries(names.map((key) => [key, flattenAdmin(given)[key]])),
     registry: given.registry || undefined,
   });
   const combine = (values: SettingValues): BootstrapOptions => {
     const chosen = Object.fromEntries(names.map((key) => [key, values[key]]));
     process.env[SETTINGS_VARIABLE] = JSON.stringify(chosen);
-    return { ...given, ...chosen, registry: given.registry !== false && values.registry };
+    const registry = given.registry !== false && values.registry;
+    return nestAdmin({ ...given, ...chosen, registry });
   };
   const local = combine(resolve());
   if (local.registry === false || local.path !== undefined) return { options: local, release };

@@ -1,3 +1,4 @@
+import cluster from 'node:cluster';
 import { z } from 'zod';
 import {
   checkOptions,
@@ -127,7 +128,12 @@ function ownProcess(
       .close()
       .then(() => jobs)
       .then(after)
-      .finally(() => SIGNALS.forEach((signal) => process.off(signal, onSignal))));
+      .finally(() => {
+        for (const signal of SIGNALS) process.off(signal, onSignal);
+        cluster.worker?.off('disconnect', onDisconnect);
+      }));
+  // How an application's own primary stops a process gently. It closes only the shared port.
+  const onDisconnect = (): void => onSignal('Disconnected from the cluster');
 
   // A repeated signal changes nothing: npm passes on a Ctrl-C that the terminal has sent as well.
   function onSignal(signal: string): void {
@@ -144,5 +150,6 @@ function ownProcess(
       );
   }
   for (const signal of SIGNALS) process.on(signal, onSignal);
+  cluster.worker?.on('disconnect', onDisconnect);
   return { ...server, close, [Symbol.asyncDispose]: close };
 }

@@ -1,5 +1,6 @@
 import { checkOptions, strictOptions } from '#support';
 import { withSettings } from '#settings';
+import { flattenAdmin, nestAdmin } from './config/admin-settings.js';
 import { Engine } from './lifecycle/engine.js';
 import {
   checkConflicts,
@@ -14,12 +15,12 @@ const rules = strictOptions({ services: servicesRule, ...settingRules });
 
 /** Resolves once the server listens and is registered. It installs nothing global. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const given: Partial<ServerOptions> = options ?? {};
-  checkConflicts('startServer', given);
-  const names = Object.fromEntries(settingNamesFor(given).map((name) => [name, name]));
-  const local = given.registry === false || given.path !== undefined;
+  checkOptions('startServer', rules, options);
+  checkConflicts('startServer', options);
+  const names = Object.fromEntries(settingNamesFor(options).map((name) => [name, name]));
+  const local = options.registry === false || options.path !== undefined;
   const use = { caller: 'startServer', names, local };
-  return withSettings(options, use, start);
+  return withSettings(flattenAdmin(options), use, (filled) => start(nestAdmin(filled)));
 }
 
 async function start(options: ServerOptions): Promise<Server> {

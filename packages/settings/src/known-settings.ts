@@ -116,6 +116,9 @@ export const KNOWN_SETTINGS = {
   drainTimeoutMs: { read: time(0) },
   drainGraceMs: { read: time(0) },
   reflection: { read: yesOrNo },
+  serving: { read: yesOrNo },
+  adminPort: { read: whole(0, 65535) },
+  adminHost: { read: text },
   http: { read: yesOrNo },
 
   timeoutMs: { read: time(1) },

@@ -10,5 +10,6 @@ export * from './fingerprint.js';
 export * from './host-port.js';
 export * from './step-loop.js';
 export * from './pino-logger.js';
+export * from './propagation.js';
 export * from './suggest.js';
 export * from './within.js';

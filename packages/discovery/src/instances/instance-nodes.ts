@@ -5,11 +5,14 @@ import { mergeMembers } from '../layouts/serverset.js';
 import type { InstanceRecord } from '../records/instance.js';
 import { providerNode } from '../records/provider-node.js';
 
-/** The nodes that register one service of a server: ours first, then one for each `announce`. */
+/**
+ * The nodes that register one service of a server: ours first, then one for each `announce`, in
+ * which `options.port` replaces the record's.
+ */
 export function instanceNodes(
   record: InstanceRecord,
   announce: readonly LayoutOption[],
-  options: { fixedPort: boolean },
+  options: { fixedPort: boolean; port?: number },
 ): NodeSpec[] {
   const { id, host, port, weight, tls, startedAt, metadata } = record;
   const instance = { id, host, port, weight, tls, startedAt, metadata, ...options };

@@ -13,8 +13,9 @@ import {
   unixAddress,
   type HostPort,
 } from '#support';
-import { messageLimitRules, type MessageLimits } from '#wire';
+import { messageLimitRules, RESERVED_PREFIX, type MessageLimits } from '#wire';
 import { registryRule, type Registry } from '#store';
+import type { CallRecord } from './call-record.js';
 import { isImplementation, type Implementation } from './implement.js';
 
 export interface ServerLimits extends MessageLimits {
@@ -82,6 +83,21 @@ export interface ServerOptions {
    */
   readonly sasl?: { verify(username: string, password: string): boolean | Promise<boolean> };
   readonly interceptors?: readonly Interceptor<ServerCall>[];
+  /**
+   * Calls that are made inside a handler inherit its deadline, cancellation and trace, and the
+   * `metadata` entries with these names. Default `false`, since work that a handler leaves running
+   * then needs `detached`.
+   */
+  readonly propagate?: boolean | { readonly metadata?: readonly string[] };
+  /** Gets every finished call, refusals included, in the process that took it: an access log. */
+  readonly onCall?: (record: CallRecord) => unknown;
+  /**
+   * Serves `/healthz`, `/readyz` and Prometheus's `/metrics` over HTTP, to anyone who reaches this
+   * port. Its `host` defaults to the server's, or else all interfaces. Default: none.
+   */
+  readonly admin?: { readonly port: number; readonly host?: string };
+  /** `false` starts the server out of service, until `setServing(true)`. Default `true`. */
+  readonly serving?: boolean;
   /** Default: winston on standard error. */
   readonly logger?: Logger;
   /**
@@ -104,10 +120,15 @@ const SERVER_SETTINGS = [
   'drainTimeoutMs',
   'drainGraceMs',
   'reflection',
+  'serving',
+  'adminPort',
+  'adminHost',
   'http',
 ] as const;
 
 type Optional =
+  | 'admin'
+  | 'onCall'
   | 'maxConcurrency'
   | 'maxQueue'
   | 'settings'
@@ -122,7 +143,8 @@ type Optional =
 export interface ServerSettings
   extends
     Pick<ServerOptions, Optional>,
-    Required<Omit<ServerOptions, Optional | 'services' | 'advertise' | 'limits'>> {
+    Required<Omit<ServerOptions, Optional | 'services' | 'advertise' | 'limits' | 'propagate'>> {
+  readonly propagate?: { readonly metadata: readonly string[] };
   /** Its port is 0 where it is the one listened on. */
   readonly advertise?: HostPort;
   readonly limits: Required<ServerLimits>;
@@ -136,6 +158,16 @@ export const servicesRule = z
     const twice = names.find((name, index) => names.indexOf(name) !== index);
     if (twice !== undefined) context.addIssue(`"${twice}" is listed twice; give one another name`);
   });
+
+const propagateRule = strictOptions({
+  metadata: z
+    .array(
+      z
+        .string()
+        .refine((name) => !name.startsWith(RESERVED_PREFIX), 'the prefix "tk-" is reserved'),
+    )
+    .default([]),
+});
 
 export const settingRules = {
   registry: z
@@ -201,6 +233,18 @@ export const settingRules = {
     )
     .optional(),
   interceptors: z.array(optionRules.callback<Interceptor<ServerCall>>()).default([]),
+  propagate: z
+    .preprocess(
+      (value) => (typeof value === 'boolean' ? (value ? {} : undefined) : value),
+      propagateRule.optional(),
+    )
+    .optional(),
+  onCall: optionRules.callback<NonNullable<ServerOptions['onCall']>>().optional(),
+  admin: strictOptions({
+    port: z.int().min(0).max(65535),
+    host: optionRules.name.optional(),
+  }).optional(),
+  serving: z.boolean().default(true),
   logger: optionRules.logger.default(defaultLogger),
   settings: z.boolean().optional(),
 };

@@ -1,4 +1,5 @@
 import { CALL_WATCH, type CallWatch, type Context, type Metadata, type Peer } from '#interface';
+import { PROPAGATED } from '#support';
 import { metadataIn } from '#wire';
 import type { IncomingCall } from './incoming-call.js';
 
@@ -18,6 +19,14 @@ export class CallContext implements Context {
 
   get [CALL_WATCH](): CallWatch {
     return this.#call;
+  }
+
+  /** Read at each call that the handler makes, so that an interceptor's changes count. */
+  get [PROPAGATED](): Metadata | undefined {
+    const names = this.#call.dispatcher.settings.propagate?.metadata;
+    if (!names?.length) return undefined;
+    const entries = Object.entries(this.metadata).filter(([name]) => names.includes(name));
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   }
 
   get signal(): AbortSignal {

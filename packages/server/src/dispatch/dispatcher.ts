@@ -1,5 +1,5 @@
 import type { Invoke } from '#interface';
-import { errorText, formatHostPort } from '#support';
+import { errorText, formatHostPort, propagationStorage } from '#support';
 import {
   CELL_BYTES,
   Header,
@@ -15,6 +15,7 @@ import { MemoryBudget, SMALL_BYTES } from '../admission/memory-budget.js';
 import { EXPIRED, Scheduler } from '../admission/scheduler.js';
 import { ShedLog } from '../admission/shed-log.js';
 import type { ServerSettings } from '../config/options.js';
+import { CallObserver } from './call-observer.js';
 import type { IncomingCall } from './incoming-call.js';
 import { interceptorChain, Routes, type RoutedCall } from './routes.js';
 
@@ -47,6 +48,8 @@ export class Dispatcher {
   readonly memory: MemoryBudget;
   readonly shedLog: ShedLog;
   readonly intercept: Invoke<RoutedCall> | undefined;
+  readonly propagation: ReturnType<typeof propagationStorage> | undefined;
+  readonly observer: CallObserver | undefined;
   reporter: Reporter | undefined;
   refusing = false;
 
@@ -56,6 +59,8 @@ export class Dispatcher {
     this.memory = new MemoryBudget(settings.limits.maxMemoryBytes);
     this.shedLog = new ShedLog(settings.logger, systemClock);
     this.intercept = interceptorChain(settings.interceptors);
+    this.propagation = settings.propagate && propagationStorage();
+    this.observer = (settings.onCall ?? settings.admin) && new CallObserver(settings);
   }
 
   /** `reader` is at the call's arguments. */

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { randomBytes } from 'node:crypto';
 import { RpcError, type CallWatch, type ErrorCode } from '#interface';
 import { MAX_TIMER_MS } from '#support';
@@ -127,18 +128,16 @@ export class IncomingCall implements Candidate, CallWatch {
     this.state = 'running';
     let result: unknown;
     try {
-      result = this.#invoke();
-      if (typeof (result as PromiseLike<unknown> | undefined)?.then === 'function') {
-        Promise.resolve(result).then(
-          (value) => this.#end('returned', value),
-          (error: unknown) => this.#end('threw', error),
-        );
-        return;
-      }
+      // In a scope of its own, or a handler's `enterWith` would stay on the connection.
+      result = new AsyncResource('thriftkeeper.call').runInAsyncScope(this.#enter, this);
     } catch (error) {
       return this.#end('threw', error);
     }
-    this.#end('returned', result);
+    if (!(result instanceof Promise)) return this.#end('returned', result);
+    result.then(
+      (value) => this.#end('returned', value),
+      (error: unknown) => this.#end('threw', error),
+    );
   }
 
   /** Ends a call that has not run. */
@@ -146,12 +145,19 @@ export class IncomingCall implements Candidate, CallWatch {
     this.#end('failed', failure);
   }
 
-  #invoke(): unknown {
+  /** Gives a value or a promise. A lazy thenable, such as a query, starts within the call's scope. */
+  #enter(): unknown {
+    const context = new CallContext(this);
+    this.dispatcher.propagation?.enterWith(context);
+    const result = this.#invoke(context) as Partial<PromiseLike<unknown>> | undefined;
+    return typeof result?.then === 'function' ? Promise.resolve(result) : result;
+  }
+
+  #invoke(context: CallContext): unknown {
     const route = this.route!;
     const { handler, handlers, service, method } = route;
     const args = this.args!;
     this.args = undefined;
-    const context = new CallContext(this);
     const { intercept } = this.dispatcher;
     if (intercept !== undefined && route.gate !== undefined) {
       return intercept({
@@ -180,5 +186,6 @@ export class IncomingCall implements Candidate, CallWatch {
     else if (outcome === 'failed') failure = value as Failure;
     this.#onAnswer?.(failure);
     this.dispatcher.ended(this, ran, failure);
+    this.dispatcher.observer?.ended(this, ran, failure, outcome === 'threw' ? value : undefined);
   }
 }

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { TlsOptions } from 'node:tls';
 import type { NodeSpec } from '#store';
 import type { ProviderRules } from '#governance';
-import type { MonitorTarget } from '#monitoring';
+import type { MetricFamily, MonitorTarget } from '#monitoring';
 
 /** Who and where a server is, as its clients see it. */
 export interface Placement {
@@ -34,6 +34,8 @@ export interface Backend {
   onHealth(listener: (healthy: boolean) => void): void;
   /** With `false`, resolves once our clients have confirmed that they send no more. */
   setServing(serving: boolean): Promise<void>;
+  /** Its counts for `/metrics`, with those of the clients in any process but this one. */
+  metrics(): Promise<readonly MetricFamily[]>;
   /** Resolves when no client of another stack is connected. */
   othersGone(): Promise<void>;
   /** Refuses new calls, finishes those that run, and ends every connection, all in `timeoutMs`. */

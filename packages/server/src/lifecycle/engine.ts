@@ -6,7 +6,7 @@ import { EXTENSIONS_VERSION, Header } from '#wire';
 import type { NodeSpec } from '#store';
 import { instanceNodes, shortDrainWarning } from '#discovery';
 import type { ProviderRules } from '#governance';
-import { Reporter, type MonitorTarget } from '#monitoring';
+import { gauge, Reporter, type MetricFamily, type MonitorTarget } from '#monitoring';
 import { systemClock } from '../admission/clock.js';
 import { Gate, type MakeQuota } from '../admission/gate.js';
 import { WindowQuota } from '../admission/quota.js';
@@ -112,14 +112,18 @@ export class Engine implements Backend {
     this.setMonitors(this.#monitors);
 
     const shared = { ...placement, group, app, zone, protocol: EXTENSIONS_VERSION, tls: !!tls };
-    const fixedPort = port !== 0 || !!advertise?.port;
+    // Other stacks' clients may know it beforehand, so they get it also where a cluster shares it.
+    const fixedPort = advertise?.port || port;
     const nodes = [...this.#services.values()].flatMap(({ implementation }) => {
       const { name, version, weight, metadata, announce, service } = implementation;
       const methods = service.schema.methods.map((method) => method.name);
       const record = { ...shared, service: name, version, weight, metadata, methods };
       const warning = shortDrainWarning(announce, this.#settings);
       if (warning !== undefined && this.#worker === 1) logger.warn(warning);
-      return instanceNodes(record, announce, { fixedPort });
+      return instanceNodes(record, announce, {
+        fixedPort: fixedPort !== 0,
+        port: fixedPort || placement.port,
+      });
     });
     return Promise.resolve(nodes);
   }
@@ -146,6 +150,15 @@ export class Engine implements Backend {
     if (this.#connections.serving) return;
     for (const connection of this.#connections.all) connection.drain();
     await this.#connections.untilNone(({ client }) => client === 'draining');
+  }
+
+  metrics(): Promise<readonly MetricFamily[]> {
+    const { observer, scheduler } = this.#dispatcher;
+    return Promise.resolve([
+      ...(observer?.counts?.families() ?? []),
+      gauge('server_calls_in_flight', 'Calls that run or wait.', scheduler.unfinished),
+      gauge('server_connections', 'Open connections.', this.#connections.all.size),
+    ]);
   }
 
   othersGone(): Promise<void> {

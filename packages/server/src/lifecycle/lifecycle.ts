@@ -15,7 +15,7 @@ const RETURN_RETRY_MS = 5000;
 interface Parts {
   readonly settings: ServerSettings;
   readonly backend: Backend;
-  readonly listener: Listener;
+  readonly listeners: readonly Listener[];
   readonly registrar: Registrar | undefined;
   readonly nodes: readonly NodeSpec[];
   /** Whether other stacks' clients find the server in the registry. */
@@ -25,8 +25,8 @@ interface Parts {
 
 /** A started server's way in and out of service. It serves while it is both wanted and healthy. */
 export class Lifecycle {
-  #state: 'serving' | 'paused' | 'closed' = 'serving';
-  #wanted = true;
+  #state: 'serving' | 'paused' | 'closed';
+  #wanted: boolean;
   #healthy = true;
   /** Changes of state take turns. */
   #changing: Promise<unknown> = Promise.resolve();
@@ -35,10 +35,20 @@ export class Lifecycle {
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#wanted = parts.settings.serving;
+    this.#state = this.#wanted ? 'serving' : 'paused';
     parts.backend.onHealth((healthy) => {
       this.#healthy = healthy;
       this.#followHealth();
     });
+  }
+
+  /** Why the server should get no calls, if it should get none. */
+  get whyNotReady(): string | undefined {
+    if (this.#state === 'closed') return 'draining';
+    if (!this.#healthy) return 'sick';
+    if (this.#state === 'paused') return 'out of service';
+    return this.#parts.registrar?.registered === false ? 'not registered' : undefined;
   }
 
   setServing(serving: boolean): Promise<void> {
@@ -91,7 +101,7 @@ export class Lifecycle {
   }
 
   async #drain(wasServing: boolean): Promise<void> {
-    const { settings, backend, listener, registrar, nodes, announced, ownsProcess } = this.#parts;
+    const { settings, backend, listeners, registrar, nodes, announced, ownsProcess } = this.#parts;
     const { drainTimeoutMs, drainGraceMs, logger } = settings;
     const deadline = performance.now() + drainTimeoutMs;
     logger.debug('Draining.');
@@ -107,7 +117,7 @@ export class Lifecycle {
     await within(Math.min(REGISTRY_WAIT_MS, noticeMs), left);
     await Promise.all([told, announced ? sleep(graceMs) : within(graceMs, backend.othersGone())]);
 
-    listener.close();
+    for (const listener of listeners) listener.close();
     await backend.close(Math.max(0, deadline - performance.now()));
     await within(
       REGISTRY_WAIT_MS,

@@ -6,7 +6,8 @@ import { errorText } from '#support';
 
 /** A port, or the path of a Unix socket. */
 export type ListenPlace =
-  { readonly host: string | undefined; readonly port: number } | { readonly path: string };
+  | { readonly host: string | undefined; readonly port: number; readonly exclusive?: boolean }
+  | { readonly path: string };
 
 const PORT_ADVICE: Partial<Record<string, string>> = {
   EADDRINUSE: 'the port is in use. Stop what holds it, or choose another; 0 takes any free one',

@@ -16,11 +16,16 @@ export class Registrar {
   readonly #lease: RegistryLease;
   readonly #logger: Logger;
   readonly #watches: { close(): void }[] = [];
-  #kept: { close(): Promise<void> }[] = [];
+  #kept: Awaited<ReturnType<typeof keepNode>>[] = [];
 
   constructor(lease: RegistryLease, logger: Logger) {
     this.#lease = lease;
     this.#logger = logger;
+  }
+
+  /** False while an outage delays what was published. A later outage does not undo it. */
+  get registered(): boolean {
+    return this.#kept.every((node) => node.listed);
   }
 
   /** Resolves once `backend` has every service's policy, so that no call is served without it. */

@@ -4,17 +4,21 @@ import type { AddressInfo, Server as Listener } from 'node:net';
 import type { TlsOptions } from 'node:tls';
 import { formatHostPort, isLoopback } from '#support';
 import { acquireRegistry, localAddressOf } from '#store';
+import { startAdmin, type AdminSubject } from '../admin/admin-server.js';
 import { chooseHosts, namedHost } from './addresses.js';
 import type { Backend } from './backend.js';
 import { Lifecycle } from './lifecycle.js';
-import { listen } from './listen.js';
+import { listen, type ListenPlace } from './listen.js';
 import type { ServerSettings } from '../config/options.js';
+import { needsOwnPort } from './own-port.js';
 import { Registrar } from './registrar.js';
 
 /** A running server. */
 export interface Server extends AsyncDisposable {
   /** The port that it listens on, or 0 on a Unix socket. */
   readonly port: number;
+  /** The port of `admin`, if it has that option. */
+  readonly adminPort?: number;
   /**
    * `false` takes the server out of service without stopping it: it leaves the registry, our
    * clients stop sending, and its health is `NOT_SERVING`. `true` brings it back.
@@ -34,70 +38,119 @@ export interface Server extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/**
- * Starts a server around `backend`: policy first, then the port, then the registration. One that
- * `ownsProcess` is closed by a deploy, and so expects a successor.
- */
+interface Role {
+  readonly workers: number;
+  /** Such a server is closed by a deploy, and so expects a successor. */
+  readonly ownsProcess: boolean;
+}
+
+/** Starts a server around `backend`. The admin port is open from before the start to after the drain. */
 export async function runServer(
   settings: ServerSettings,
   backend: Backend,
-  { workers, ownsProcess }: { workers: number; ownsProcess: boolean },
+  role: Role,
 ): Promise<Server> {
+  let started: Started | undefined;
+  const subject: AdminSubject = {
+    whyNotReady: () => (started ? started.lifecycle.whyNotReady : 'starting'),
+    metrics: () => backend.metrics(),
+  };
+  const admin =
+    settings.admin &&
+    (await startAdmin(
+      { port: settings.admin.port, host: settings.admin.host ?? settings.host },
+      subject,
+      settings.logger,
+    ));
+  try {
+    started = await start(settings, backend, role);
+  } catch (error) {
+    admin?.close();
+    throw error;
+  }
+  const { port, lifecycle } = started;
+  const close = (): Promise<void> => lifecycle.close().finally(() => admin?.close());
+  return {
+    port,
+    ...(admin && { adminPort: admin.port }),
+    setServing: (serving) => lifecycle.setServing(serving),
+    setTls: (options) => backend.setTls(options),
+    handleHttp: (request, response) => backend.handleHttp(request, response),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+interface Started {
+  readonly port: number;
+  readonly lifecycle: Lifecycle;
+}
+
+/** Policy first, then the port, then the registration. */
+async function start(
+  settings: ServerSettings,
+  backend: Backend,
+  { workers, ownsProcess }: Role,
+): Promise<Started> {
   const { registry, path, logger } = settings;
   const lease =
     registry === false || path !== undefined
       ? undefined
       : await acquireRegistry(registry, { logger, allowOffline: true });
   const registrar = lease && new Registrar(lease, logger);
-  let listener: Listener | undefined;
+  const listeners: Listener[] = [];
+  const open = async (place: ListenPlace): Promise<number> => {
+    const listener = await listen(place, (socket) => backend.accept(socket), logger);
+    listeners.push(listener);
+    return 'path' in place ? 0 : (listener.address() as AddressInfo).port;
+  };
   try {
     const services = await backend.load();
     await registrar?.follow(services, settings, backend);
+    if (!settings.serving) await backend.setServing(false);
 
     const routed =
       lease && namedHost(settings) === undefined ? await localAddressOf(lease) : undefined;
     const hosts = chooseHosts(settings, routed);
-    listener = await listen(
-      path === undefined ? { host: hosts.listen, port: settings.port } : { path },
-      (socket) => backend.accept(socket),
-      logger,
-    );
-    const port = path === undefined ? (listener.address() as AddressInfo).port : 0;
-    const advertised = { host: hosts.advertised, port: settings.advertise?.port || port };
+    const host = hosts.listen;
+    const ownPort =
+      lease && needsOwnPort(settings) && (await open({ host, port: 0, exclusive: true }));
+    // In a cluster too: a primary waits for this one's `listening` event before it stops a predecessor.
+    const port = await open(path === undefined ? { host, port: settings.port } : { path });
+    const advertised = {
+      host: hosts.advertised,
+      port: settings.advertise?.port || ownPort || port,
+    };
     const id = randomBytes(8).toString('hex');
     const nodes = await backend.place({ ...advertised, id, workers, startedAt: Date.now() });
-    await registrar?.publish(nodes);
+    if (settings.serving) await registrar?.publish(nodes);
 
     const where = lease ? `as ${formatHostPort(advertised)} in ${lease.address}` : 'unregistered';
-    logger.info(`Serving ${services.join(', ')} on ${path ?? `port ${port}`}, ${where}.`);
-    if (
-      (path ?? settings.host) === undefined &&
-      hosts.listen !== undefined &&
-      isLoopback(hosts.listen)
-    ) {
+    const what = `${services.join(', ')} on ${path ?? `port ${port}`}, ${where}`;
+    logger.info(
+      settings.serving ? `Serving ${what}.` : `Out of service until setServing(true): ${what}.`,
+    );
+    if (ownPort && settings.port !== 0) {
+      logger.info(
+        `A cluster shares port ${port}, so clients must be able to reach port ${ownPort} of this process.`,
+      );
+    }
+    if ((path ?? settings.host) === undefined && host !== undefined && isLoopback(host)) {
       logger.info('It listens on loopback only. For other machines to call it, set "advertise".');
     }
     const announced = registrar !== undefined && nodes.length > services.length;
     const lifecycle = new Lifecycle({
       settings,
       backend,
-      listener,
+      listeners,
       registrar,
       nodes,
       announced,
       ownsProcess,
     });
-    const close = (): Promise<void> => lifecycle.close();
-    return {
-      port,
-      setServing: (serving) => lifecycle.setServing(serving),
-      setTls: (options) => backend.setTls(options),
-      handleHttp: (request, response) => backend.handleHttp(request, response),
-      close,
-      [Symbol.asyncDispose]: close,
-    };
+    return { port, lifecycle };
   } catch (error) {
-    listener?.close();
+    for (const listener of listeners) listener.close();
     await Promise.all([backend.close(0), registrar?.close()]);
     throw error;
   }

@@ -24,8 +24,8 @@ export interface WorkerMethods extends Omit<
   setTls(packed: string): Promise<void>;
   isHealthy(): boolean;
   accept(socket: Socket | undefined): void;
-  /** The server is registered, on this port. */
-  started(port: number): void;
+  /** The server is registered, on these ports. */
+  started(ports: { port: number; adminPort?: number }): void;
 }
 
 export interface ParentMethods {

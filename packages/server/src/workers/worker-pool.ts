@@ -4,7 +4,7 @@ import type { TlsOptions } from 'node:tls';
 import { Backoff, errorText, within } from '#support';
 import type { NodeSpec } from '#store';
 import type { ProviderRules } from '#governance';
-import type { MonitorTarget } from '#monitoring';
+import type { MetricFamily, MonitorTarget } from '#monitoring';
 import { sameLimit, WindowQuota } from '../admission/quota.js';
 import type { Backend, Placement } from '../lifecycle/backend.js';
 import type { ServerSettings } from '../config/options.js';
@@ -12,6 +12,7 @@ import type { Server } from '../lifecycle/run-server.js';
 import { renewedTls } from '../config/renewed-tls.js';
 import { packTls, unpackTls, type ParentMethods } from './messages.js';
 import { PULSE_MS } from './pulse.js';
+import { WorkerMetrics } from './worker-metrics.js';
 import { WorkerProcess } from './worker-process.js';
 import { WorkerWatch } from './worker-watch.js';
 
@@ -30,6 +31,7 @@ export class WorkerPool implements Backend {
   readonly #restarts = new Set<NodeJS.Timeout>();
   #state: 'starting' | 'running' | 'closed' = 'starting';
   readonly #watch: WorkerWatch;
+  readonly #metrics = new WorkerMetrics();
   /** The longest that a closing worker has asked for its jobs, in ms. */
   #jobsMs = 0;
 
@@ -89,7 +91,7 @@ export class WorkerPool implements Backend {
     this.#state = 'running';
     this.#watch.start();
     for (const worker of this.#workers) {
-      worker.link.tell('started', server.port);
+      this.#tellStarted(worker);
       void this.#supervise(worker, new Backoff(100, 10_000));
     }
   }
@@ -121,6 +123,10 @@ export class WorkerPool implements Backend {
   setServing(serving: boolean): Promise<void> {
     this.#serving = serving;
     return this.#askAll(({ link }) => link.call('setServing', serving));
+  }
+
+  metrics(): Promise<readonly MetricFamily[]> {
+    return this.#metrics.gather(this.#loaded());
   }
 
   othersGone(): Promise<void> {
@@ -213,6 +219,11 @@ export class WorkerPool implements Backend {
     link.tell('setServing', this.#serving);
     if (this.#tlsChanges) await link.call('setTls', packTls(this.#tlsChanges, this.#settings.tls));
     await this.#place(worker);
-    link.tell('started', this.#server!.port);
+    this.#tellStarted(worker);
+  }
+
+  #tellStarted({ link }: WorkerProcess): void {
+    const { port, adminPort } = this.#server!;
+    link.tell('started', { port, adminPort });
   }
 }

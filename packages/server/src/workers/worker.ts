@@ -1,4 +1,5 @@
 import { closeAllWork, errorText } from '#support';
+import { CallCounts, clientCalls } from '#monitoring';
 import { Engine, type LoadServices } from '../lifecycle/engine.js';
 import type { ServerSettings } from '../config/options.js';
 import type { Server } from '../lifecycle/run-server.js';
@@ -27,6 +28,7 @@ export function runWorker(
     workerNumber(),
     (service) => new LeasedQuota((wanted) => parent.call('grant', service, wanted)),
   );
+  const clients = settings.admin && (clientCalls.counts ??= new CallCounts('client'));
   let started: (server: Server) => void;
 
   /** Never resolves: the process exits with the drain. */
@@ -42,9 +44,10 @@ export function runWorker(
     setTls: (packed) => engine.setTls(unpackTls(packed)),
     isHealthy: () => engine.healthy,
     othersGone: () => engine.othersGone(),
-    started: (port) =>
+    metrics: async () => [...(await engine.metrics()), ...clients!.families()],
+    started: (ports) =>
       started({
-        port,
+        ...ports,
         setServing: (serving) => parent.call('setServing', serving),
         setTls: async (options) => await parent.call('setTls', packTls(options, settings.tls)),
         handleHttp: (request, response) => engine.handleHttp(request, response),

@@ -23,6 +23,11 @@ export interface KeptNode {
   close(): Promise<void>;
 }
 
+interface Listing {
+  /** Whether the node has been in the store yet, which an outage at the start delays. */
+  readonly listed: boolean;
+}
+
 /**
  * Keeps an ephemeral node in existence, exactly once, through lost replies, expiry, an emptied
  * ZooKeeper and deletion by hand. It rejects if the node is refused. In an outage it resolves with
@@ -32,7 +37,7 @@ export async function keepNode(
   lease: RegistryLease,
   spec: NodeSpec,
   logger: Logger,
-): Promise<KeptNode> {
+): Promise<KeptNode & Listing> {
   const keeper = new NodeKeeper(lease.store, spec, logger);
   const failure = await keeper.start(lease.address);
   if (isStoreError(failure, 'DISCONNECTED')) {
@@ -41,10 +46,16 @@ export async function keepNode(
     await keeper.close();
     throw failure;
   }
-  return { close: () => keeper.close() };
+  return {
+    get listed() {
+      return keeper.listed;
+    },
+    close: () => keeper.close(),
+  };
 }
 
 class NodeKeeper {
+  listed = false;
   readonly #store: Store;
   readonly #spec: NodeSpec;
   readonly #data: Buffer;
@@ -114,6 +125,7 @@ class NodeKeeper {
 
   async #ensure(): Promise<void> {
     const found = await this.#find();
+    this.listed ||= found !== undefined;
     if (found && found.node.owner === this.#store.session) return this.#follow(found.path);
     // A node of an earlier session looks registered, and vanishes when that session expires.
     if (found) await this.#delete(found.path);
@@ -137,6 +149,7 @@ class NodeKeeper {
       // Most likely our predecessor at this address. If it lives, deleting would start a fight.
       this.#complain('another session holds it, and it is taken over when that one lets go');
     }
+    this.listed = true;
     this.#follow(this.#path);
   }
 

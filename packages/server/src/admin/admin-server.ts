@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Logger } from '#interface';
+import { errorText } from '#support';
+import { CallCounts, clientCalls, gauge, type MetricFamily } from '#monitoring';
+import { printMetrics } from './metrics.js';
+
+/** Probes and scrapers need a few. The rest must not use up the descriptors of the calls. */
+const MAX_CONNECTIONS = 256;
+/** Longer than any scrape takes. */
+const IDLE_MS = 10_000;
+
+export interface AdminSubject {
+  /** Why the server should get no calls, if it should get none. */
+  whyNotReady(): string | undefined;
+  /** Those of the server, and of its workers' clients. */
+  metrics(): Promise<readonly MetricFamily[]>;
+}
+
+export interface AdminServer {
+  readonly port: number;
+  close(): void;
+}
+
+type Answer = readonly [status: number, body: string, type?: string];
+
+/** Serves `/healthz`, `/readyz` and `/metrics`. */
+export async function startAdmin(
+  { host, port }: { readonly host?: string; readonly port: number },
+  subject: AdminSubject,
+  logger: Logger,
+): Promise<AdminServer> {
+  const clients = (clientCalls.counts ??= new CallCounts('client'));
+
+  async function answer(path: string): Promise<Answer> {
+    const why = subject.whyNotReady();
+    if (path === '/healthz') return [200, 'ok\n'];
+    if (path === '/readyz') return why === undefined ? [200, 'ready\n'] : [503, `${why}\n`];
+    if (path !== '/metrics') return [404, 'There are /healthz, /readyz and /metrics.\n'];
+    const ready = gauge('server_ready', 'Whether /readyz succeeds.', why === undefined ? 1 : 0);
+    return [200, ...(await printMetrics([[ready], await subject.metrics(), clients.families()]))];
+  }
+
+  const server = createServer((request, response) => {
+    void answer(request.url!.split('?', 1)[0]!)
+      .catch((error: unknown): Answer => {
+        logger.error(`Cannot gather the metrics: ${errorText(error)}`);
+        return [500, "The server's log has the error.\n"];
+      })
+      .then(([status, body, type = 'text/plain; charset=utf-8']) => {
+        response.writeHead(status, { 'content-type': type, 'cache-control': 'no-store' }).end(body);
+      });
+  });
+  server.maxConnections = MAX_CONNECTIONS;
+  server.timeout = IDLE_MS;
+  try {
+    // Under node:cluster, processes that ask for any port would otherwise all be given the same.
+    await once(server.listen({ host, port, exclusive: port === 0 }), 'listening');
+  } catch (cause) {
+    const message = `Cannot listen on the admin port ${port}: ${errorText(cause)}`;
+    const { code } = cause as NodeJS.ErrnoException;
+    throw Object.assign(new Error(message, { cause }), { code });
+  }
+  server.on('error', (error) => logger.error(`The admin port cannot accept: ${errorText(error)}`));
+  return {
+    port: (server.address() as AddressInfo).port,
+    close: () => server.close().closeAllConnections(),
+  };
+}
