@@ -40,6 +40,7 @@ export async function openShop({ registry, group, isOwn, logger }, closers) {
   async function connect(app, service, options) {
     const client = await getBalancedClient(service, {
       registry,
+      logger,
       group,
       app,
       waitForInstances: true,
@@ -89,6 +90,7 @@ export async function openShop({ registry, group, isOwn, logger }, closers) {
       keep(
         await scheduleJob({
           registry,
+          logger,
           id,
           name: 'restock',
           cron: '*/10 * * * * *',

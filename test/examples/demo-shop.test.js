@@ -20,11 +20,12 @@ describe("the demo's shop", () => {
       const rows = await admin.get('api/instances?service=PaymentService');
       return rows.find(({ version }) => version === '3.3.0').figures.errors.DEADLINE_EXCEEDED;
     });
-    const { services } = await admin.get('api/overview');
-    assert.equal(
-      services.filter(({ instances, figures }) => instances > 1 && figures.calls > 0).length,
-      4,
-    );
+    await until(async () => {
+      const { services } = await admin.get('api/overview');
+      return (
+        services.filter(({ instances, figures }) => instances > 1 && figures.calls > 0).length === 4
+      );
+    });
     const { elections, jobs } = await admin.get('api/elections');
     assert.deepEqual(
       [...elections, ...jobs].map(({ name, candidates }) => [name, candidates.length]),
