@@ -14,12 +14,13 @@ export class Load {
 
   constructor(client, { perSecond = 400, workMs = 10, timeoutMs = 10_000 } = {}) {
     const view = withOptions(client, { timeoutMs });
+    this.perSecond = perSecond;
     let due = 0;
     let last = performance.now();
     this.#timer = setInterval(() => {
       const now = performance.now();
       // What a pause of this process held back is not made up in one burst.
-      due += (Math.min(now - last, 10 * TICK_MS) * perSecond) / 1000;
+      due += (Math.min(now - last, 10 * TICK_MS) * this.perSecond) / 1000;
       for (last = now; due >= 1; due--) this.#call(view, workMs);
     }, TICK_MS);
     defer(() => this.stop());

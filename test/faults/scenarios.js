@@ -24,6 +24,24 @@ async function killOne(world, load) {
   return { victim, diedAt };
 }
 
+/** Pauses one of four servers for every other 150 calls, and resolves to what came of the calls. */
+async function withOnePausedByTurns(world, client) {
+  const victim = await world.join();
+  const result = await underLoad(world, { client }, async (load) => {
+    await load.goesOnFor(300);
+    for (let turn = 0; turn < 3; turn++) {
+      victim.child.pause();
+      await load.goesOnFor(150).finally(() => victim.child.resume());
+      await load.goesOnFor(150);
+    }
+  });
+  await world.leave(victim);
+  assert.deepEqual(result.failures, []);
+  const latencies = result.outcomes.map(({ sentAt, endedAt }) => endedAt - sentAt);
+  const p99 = latencies.sort((a, b) => a - b)[Math.floor(0.99 * latencies.length)];
+  return { ...result.figures, note: `p99 of ${Math.round(p99)} ms` };
+}
+
 export const SCENARIOS = {
   'Rolling restart of all servers': (world) =>
     losingNothing(world, { perSecond: 1000 }, async (load) => {
@@ -111,6 +129,16 @@ export const SCENARIOS = {
     return figures;
   },
 
+  async 'One of four servers paused half of the time, hedged calls'(world) {
+    const figures = await withOnePausedByTurns(world, { hedge: true, idempotent: ['work'] });
+    assert.ok(figures.ranTwice > 0, 'calls to the paused server were hedged');
+    return figures;
+  },
+
+  // That none of these runs twice is asserted of every load.
+  'The same, with hedge on and calls that are not idempotent': (world) =>
+    withOnePausedByTurns(world, { hedge: true }),
+
   'ZooKeeper leader killed': zooKeeperFault(async ({ ensemble }, load) => {
     await ensemble.killLeader();
     await ensemble.leader();
@@ -178,6 +206,31 @@ export const SCENARIOS = {
     assert.ok(heaps[1] - heaps[0] < 3, `the heap went from ${heaps[0]} to ${heaps[1]} MB`);
     const note = `${Math.round(served * 100)}% of capacity served; refused in ${refusalMs.toFixed(1)} ms`;
     return { ...figures, note };
+  },
+
+  async 'Four servers at 70% load, and a spike to 300%'(world) {
+    const [poolSize, workMs, timeoutMs] = [4, 50, 1000];
+    const capacity = (4 * poolSize * 1000) / workMs;
+    const group = 'spiked';
+    const servers = await Promise.all([1, 2, 3, 4].map(() => world.join({ group, poolSize })));
+    const perSecond = 0.7 * capacity;
+    const options = { client: { group }, servers, perSecond, workMs, timeoutMs };
+    let calmFrom;
+    const { outcomes, figures } = await underLoad(world, options, async (load) => {
+      await load.goesOnFor(perSecond);
+      load.perSecond = 3 * capacity;
+      await load.goesOnFor(2 * load.perSecond);
+      load.perSecond = perSecond;
+      calmFrom = performance.now() + 3000;
+      await until(() => load.outcomes.at(-1).sentAt > calmFrom);
+      await load.goesOnFor(2 * perSecond);
+    });
+    await Promise.all(servers.map((server) => world.leave(server)));
+    const later = outcomes.filter(({ sentAt }) => sentAt > calmFrom);
+    const failed = later.filter(({ error }) => error).length;
+    assert.ok(figures.failed > failed, 'the spike was more than the fleet could take');
+    assert.ok(failed < 0.01 * later.length, `${failed} of ${later.length} failed afterwards`);
+    return { ...figures, note: `${failed} of ${later.length} failed from 3 s after it` };
   },
 
   async 'One of three servers 50 ms slower'(world) {
