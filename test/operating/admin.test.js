@@ -1,15 +1,18 @@
 import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
 import { connectRegistry } from 'thriftkeeper/registry';
+import { Lab } from '../../gen-nodejs/lab.js';
 import {
   defer,
   freePort,
+  fromRoot,
   recordingLogger,
   sharedZooKeeper,
   startNode,
   tempDir,
   until,
 } from '../kit/index.js';
-import { failureOf, heldHandler, labClient, labPair, serveLab } from '../kit/lab.js';
+import { failureOf, heldHandler, labClient, labHandlers, labPair, serveLab } from '../kit/lab.js';
 import { becomes, get, readiness, scrape } from './probes.js';
 
 const admin = { port: 0 };
@@ -108,6 +111,17 @@ describe('admin', function () {
     assert.match(headers.get('content-type'), /^text\/plain; version=0\.0\.4/);
     whoami.calls[0].resolve('');
     await held;
+  });
+
+  it("works as shipped, and counts the clients of another copy of the package", async () => {
+    const copy = createRequire(import.meta.url)(fromRoot('dist/server.js'));
+    const services = [copy.implement(Lab, labHandlers('copy'))];
+    const options = { registry: false, host: '127.0.0.1', logger: recordingLogger() };
+    const server = await copy.startServer({ services, admin, drainGraceMs: 0, ...options });
+    defer(() => server.close());
+    await (await labClient({ addresses: [`127.0.0.1:${server.port}`] })).climb({ children: [] });
+    const all = await scrape(server.adminPort);
+    assert.deepEqual([all[calls('server', 'climb', 'OK')], all[calls('client', 'climb', 'OK')]], [1, 1]);
   });
 
   it('names a port that is in use, and frees its own after a failed start', async () => {
