@@ -113,7 +113,7 @@ describe('admin', function () {
     await held;
   });
 
-  it("works as shipped, and counts the clients of another copy of the package", async () => {
+  it('works as shipped, and counts the clients of another copy of the package', async () => {
     const copy = createRequire(import.meta.url)(fromRoot('dist/server.js'));
     const services = [copy.implement(Lab, labHandlers('copy'))];
     const options = { registry: false, host: '127.0.0.1', logger: recordingLogger() };
@@ -121,7 +121,10 @@ describe('admin', function () {
     defer(() => server.close());
     await (await labClient({ addresses: [`127.0.0.1:${server.port}`] })).climb({ children: [] });
     const all = await scrape(server.adminPort);
-    assert.deepEqual([all[calls('server', 'climb', 'OK')], all[calls('client', 'climb', 'OK')]], [1, 1]);
+    assert.deepEqual(
+      [all[calls('server', 'climb', 'OK')], all[calls('client', 'climb', 'OK')]],
+      [1, 1],
+    );
   });
 
   it('names a port that is in use, and frees its own after a failed start', async () => {
@@ -146,14 +149,14 @@ describe('admin', function () {
     const options = { registry: false, host: '127.0.0.1', workers: 2 };
     const parent = startNode('test/operating/program.js', [JSON.stringify(options)], { env });
     const [, port, adminPort] = await parent.waitForLine(/^started \d+ on (\d+), admin (\d+)/);
-    for (const _ of [1, 2]) await parent.waitForLine(RegExp(`admin ${adminPort}$`));
+    for (let i = 0; i < 2; i++) await parent.waitForLine(RegExp(`admin ${adminPort}$`));
     assert.equal(await readiness(adminPort), '503 out of service');
     parent.process.kill('SIGUSR2');
     await becomes(adminPort, '200 ready');
 
     const next = await serveLab();
     const pids = [];
-    for (const _ of [1, 2]) {
+    for (let i = 0; i < 2; i++) {
       await (await labClient({ addresses: [`127.0.0.1:${port}`] })).echo(next.address);
       pids.push(Number((await parent.waitForLine(/^echo OK in (\d+)/))[1]));
     }

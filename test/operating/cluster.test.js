@@ -47,6 +47,6 @@ describe('under node:cluster', function () {
       instancesOf(client).map(({ address }) => address),
       [advertise],
     );
-    for (const _ of [1, 2]) await (await labClient({ registry })).whoami();
+    for (let i = 0; i < 2; i++) await (await labClient({ registry })).whoami();
   });
 });

@@ -54,7 +54,8 @@ export class CallCounts {
 
   record(service: string, method: string, durationMs: number, failure: Failure | undefined): void {
     let methods = this.#services.get(service);
-    if (methods === undefined) this.#services.set(service, (methods = new Map()));
+    if (methods === undefined)
+      this.#services.set(service, (methods = new Map<string, MethodCounts>()));
     let counts = methods.get(method);
     if (counts === undefined) methods.set(method, (counts = new MethodCounts()));
 
