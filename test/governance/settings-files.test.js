@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import pino from 'pino';
 import { loadSettings } from 'thriftkeeper/client';
 import { defer, recordingLogger, tempDir } from '../kit/index.js';
 
@@ -98,6 +99,13 @@ describe('what a settings file loses', () => {
     assert.equal(load('s.json', content, { registry: 'zk2' }).warnings, '');
     assert.equal(load('s.json', '{"session": {"timeout": "5s"}}').warnings, '');
     assert.match(yaml('registry:\n  address: zk1').warnings, /our key is thriftkeeper.registry/);
+  });
+
+  it('is named once by pino too', () => {
+    const lines = [];
+    const logger = pino({}, { write: (line) => lines.push(JSON.parse(line).msg) });
+    load('s.json', '{"registry": {"address": "zk1"}}', { logger });
+    assert.match(lines.join('\n'), /^.*registry.address is ignored.*$/);
   });
 
   it('is named once for a value that is not UTF-8', () => {
