@@ -3,7 +3,7 @@ import dns from 'node:dns';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { connectRegistry } from 'thriftkeeper/registry';
-import { defer, recordingLogger, sharedZooKeeper, until } from '../kit/index.js';
+import { defer, recordingLogger, sharedZooKeeper, tempDir, until } from '../kit/index.js';
 import { failureOf } from '../kit/lab.js';
 import { tamperWith } from '../kit/zookeeper-tamper.js';
 import { connect, connectThroughProxy } from './fixtures.js';
@@ -95,6 +95,28 @@ describe('the link to ZooKeeper', () => {
     await until(() => link.bytes.replies > 0);
     link.restore();
     assert.equal((await connecting).store.state, 'connected');
+  });
+
+  it('connects, and again later, over a link that is too slow for its connectTimeoutMs', async () => {
+    const link = await (await sharedZooKeeper()).link();
+    const options = { connectTimeoutMs: 100, snapshotDir: tempDir(), logger: recordingLogger() };
+    link.delay(60);
+    const registry = await connectRegistry(link.address, options);
+    defer(() => registry.close());
+    assert.equal(registry.state, 'disconnected');
+    await until(() => registry.state === 'connected');
+    link.cut();
+    await until(() => registry.state === 'disconnected');
+    await until(() => registry.state === 'connected');
+  });
+
+  it('leaves each of many distant servers the time for its greeting', async () => {
+    const zooKeeper = await sharedZooKeeper();
+    const links = await Promise.all(Array.from({ length: 9 }, () => zooKeeper.link()));
+    for (const link of links) link.delay(100);
+    const servers = links.map(({ address }) => address.split('/')[0]).join();
+    const { store } = await connect(servers + zooKeeper.chroot, { connectTimeoutMs: 3000 });
+    assert.equal(store.state, 'connected');
   });
 
   it('blames neither TLS nor SASL for a server that hangs up, or is not ZooKeeper', async () => {

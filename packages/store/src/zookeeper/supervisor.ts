@@ -13,6 +13,8 @@ const MIN_PAUSE_MS = 50;
 const MAX_PAUSE_MS = 1000;
 /** After it, the session is left to expire by itself. */
 const CLOSE_TIMEOUT_MS = 1000;
+/** A greeting takes several round trips, so many servers must not cut an attempt shorter. */
+const MIN_ATTEMPT_MS = 1000;
 const ABANDONED = new LinkFailure('the attempt was given up');
 
 export interface SupervisorOptions extends Security {
@@ -46,6 +48,7 @@ export class Supervisor {
   readonly #rota: ServerRota;
   /** The last failure at each server since we were connected. */
   readonly #failures = new Map<string, LinkFailure>();
+  readonly #startedAt = performance.now();
   #phase: Phase = { name: 'closed' };
   #ticket: SessionTicket | undefined;
   #expiry: NodeJS.Timeout | undefined;
@@ -120,7 +123,11 @@ export class Supervisor {
   #abortLater(attempt: AbortController): NodeJS.Timeout {
     const { size } = this.#rota;
     const { connectTimeoutMs } = this.#options;
-    const ms = Math.min(this.sessionTimeoutMs / size, connectTimeoutMs / Math.max(2, size));
+    const starting =
+      this.#connectedAt === undefined && performance.now() - this.#startedAt < connectTimeoutMs;
+    const budgetMs = Math.max(connectTimeoutMs, starting ? 0 : this.sessionTimeoutMs);
+    const shareMs = Math.max(budgetMs / size, MIN_ATTEMPT_MS);
+    const ms = Math.min(shareMs, this.sessionTimeoutMs / size, budgetMs / 2);
     return setTimeout(() => attempt.abort(noAnswerFor(ms)), ms);
   }
 
