@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import dns from 'node:dns';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
 import { join } from 'node:path';
 import { scheduleJob } from 'thriftkeeper/election';
 import { connectRegistry, openConfiguration } from 'thriftkeeper/registry';
 import { governed, opened, outcome, settlesOn } from '../governance/fixtures.js';
-import { freePort, recordingLogger, startNode, tempDir, until } from '../kit/index.js';
+import { defer, freePort, recordingLogger, startNode, tempDir, until } from '../kit/index.js';
 import { labClient, serveLab, tally } from '../kit/lab.js';
 
 const SERVICE = '/thriftkeeper/groups/default/services/Lab';
@@ -42,6 +45,13 @@ async function fleet() {
 /** How a call that goes straight to `server` with this key ends. */
 const callWith = async ({ address }, secretKey) =>
   outcome(await labClient({ addresses: [address], transport: 'header', secretKey }));
+
+function replace(builtin, name, value) {
+  const put = (it) => ((builtin[name] = it), syncBuiltinESMExports());
+  const before = builtin[name];
+  defer(() => put(before));
+  put(value);
+}
 
 describe('a consumer that starts in an outage', () => {
   it('has its key and the rotation, from files that only their owner reads', async () => {
@@ -107,10 +117,10 @@ describe('a consumer that starts in an outage', () => {
     await server.close();
     await until(() => saved('departed')[0]);
     const client = await labClient({ registry: await connect() });
-    await settlesOn(client, 'NO_INSTANCES');
+    await settlesOn(client, 'NO_INSTANCES', 3);
     const waiting = await labClient({ registry: await connect(), waitForInstances: true });
     const answer = outcome(waiting);
-    await settlesOn(client, 'NO_INSTANCES');
+    await settlesOn(client, 'NO_INSTANCES', 3);
     await serveLab({ registry });
     assert.equal(await answer, 'lab');
   });
@@ -147,6 +157,44 @@ describe('a server that starts in an outage', () => {
     assert.equal(await callWith(await start()), 'lab');
     for (const file of files('document')) writeFileSync(file, '{"format": 1');
     await assert.rejects(start(), refusal);
+  });
+
+  it("advertises the machine's only address when the name servers are gone too", async function () {
+    if (process.platform !== 'linux') this.skip(); // Elsewhere, loopback is only 127.0.0.1.
+    const { link, snapshotDir } = await fleet();
+    const [name, { lookup }, gone] = ['zk.test', dns, new Error('getaddrinfo EAI_AGAIN')];
+    let addresses;
+    replace(dns, 'lookup', (host, ...rest) => {
+      if (host === name && addresses) rest.at(-1)(gone);
+      else lookup(host === name ? '127.0.0.1' : host, ...rest);
+    });
+    replace(dns.promises, 'lookup', () => Promise.reject(gone));
+    replace(os, 'networkInterfaces', () => ({
+      lo: [{ address: '127.0.0.1', family: 'IPv4', internal: true }],
+      eth0: addresses.map((address) => ({ address, family: 'IPv4', internal: false })),
+    }));
+    const start = async (connectTimeoutMs, host) => {
+      const options = { snapshotDir, connectTimeoutMs, logger: recordingLogger() };
+      const address = link.address.replace('127.0.0.1', name);
+      return serveLab({ registry: await opened(connectRegistry(address, options)), host });
+    };
+    await (await start(10_000, '127.0.0.1')).close();
+    addresses = ['127.0.0.2'];
+    assert.ok((await start(50)).logger.find(/Serving Lab.* as 127\.0\.0\.2:/));
+    addresses.push('127.0.0.3');
+    await assert.rejects(start(50), /no route to zk.test.*Set "advertise"/);
+  });
+
+  it('says that it keeps its saved policy when the stored one is invalid', async () => {
+    const { policy, connect, cutOff, mend, plain } = await fleet();
+    await policy.update({ secretKey: 'old' });
+    await (await serveLab({ registry: await connect() })).close();
+    cutOff();
+    await plain.set(`${SERVICE}/policy`, 'no JSON');
+    const server = await serveLab({ registry: await connect() });
+    mend();
+    await until(() => /goes on obeying.*not a JSON object/.test(server.logger.messages('error')));
+    assert.equal(await callWith(server), 'UNAUTHENTICATED');
   });
 
   it('has its saved configuration under bootstrap, with workers', async () => {
@@ -195,6 +243,24 @@ describe('a start after ZooKeeper has lost its data', () => {
     }
     assert.equal((await policy.read()).revision, 'none');
   });
+
+  for (const [remedy, answer, apply] of [
+    ['the policy is stored', 'UNAUTHENTICATED', (it) => it.policy.update({ secretKey: 'new' })],
+    ['the file is deleted', 'lab', (it) => it.files('document').forEach((file) => rmSync(file))],
+  ]) {
+    it(`is refused if the saved policy is damaged, until ${remedy}`, async () => {
+      const parts = await wiped();
+      const registry = await parts.connect();
+      for (const file of parts.files('document')) writeFileSync(file, '');
+      const refusal = /snapshot \S+ is damaged, so a key may be lost/;
+      await assert.rejects(serveLab({ registry }), refusal);
+      // A client follows the same policy, and must not save that there is none.
+      await labClient({ registry });
+      await assert.rejects(serveLab({ registry }), refusal);
+      await apply(parts);
+      assert.equal(await callWith(await serveLab({ registry })), answer);
+    });
+  }
 
   it('yields to any stored policy, and says so where that has no key', async () => {
     const { connect, policy } = await wiped();

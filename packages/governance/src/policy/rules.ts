@@ -67,7 +67,8 @@ function publisher<Rules>(
 
 /**
  * Resolves after the first call of `listener`. It rejects if the service's policy is invalid, or
- * can be read from neither the store nor a snapshot, since a server that went on might be open where it should ask for a key.
+ * can be read from neither the store nor a snapshot, since a server that went on might be open
+ * where it should ask for a key.
  */
 export async function watchProviderRules(
   lease: RegistryLease,
@@ -97,8 +98,19 @@ export async function watchProviderRules(
   try {
     const reads = Promise.all([ofService.ready, ofApp.ready.catch(warn)]);
     await readOrUseSaved(lease, reads, [ofService.saved], document.title);
-    // After a start from the snapshot, a stored policy that cannot be used leaves that in force.
-    reads.catch(warn);
+    const { damagedFile } = ofService.saved;
+    if (!ofService.value && damagedFile !== undefined) {
+      throw new Error(
+        `The registry does not have ${document.title}, and its snapshot ${damagedFile} is damaged, so a key may be lost. ` +
+          'Store the policy again, or delete that file if the service has none.',
+      );
+    }
+    reads.catch((error: unknown) => {
+      if (isStoreError(error, 'CLOSED')) return;
+      logger.error(
+        `This server started from a snapshot, and goes on obeying it in place of the stored policy. Correct this, and restart it: ${errorText(error)}`,
+      );
+    });
     start();
   } catch (error) {
     close();

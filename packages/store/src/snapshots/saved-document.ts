@@ -37,6 +37,11 @@ export class SavedDocument<T> {
     this.#load();
   }
 
+  /** The file, if it cannot be used and so hides what the store last had. */
+  get damagedFile(): string | undefined {
+    return !this.exists && this.#file?.damaged ? this.#file.path : undefined;
+  }
+
   /** Takes what the store has answered. */
   follow(fields: Fields | undefined): void {
     if (!this.#file) return;
@@ -47,7 +52,8 @@ export class SavedDocument<T> {
     }
     // Another process may have saved one since we last looked.
     this.#load();
-    if (!this.exists) this.written = this.#file.save({ document: null });
+    // A damaged file may have held a key, so it must not come to say that there was none.
+    if (!this.exists && !this.#file.damaged) this.written = this.#file.save({ document: null });
     this.announce('since the registry has none. It is not written back: store it again');
   }
 

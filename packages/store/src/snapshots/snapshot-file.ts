@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
@@ -36,6 +36,11 @@ export class SnapshotFile<Content extends object> {
     this.path = join(dir, `${spec.kind}-${fingerprint(JSON.stringify(spec.key))}.json`);
     this.#spec = spec;
     this.#logger = logger;
+  }
+
+  /** Whether there is a file, and the last `load()` could not use it. */
+  get damaged(): boolean {
+    return this.#lastRead === 'failed' && existsSync(this.path);
   }
 
   /** Gives `undefined` if there is no such file, or with a warning if it is damaged. */
