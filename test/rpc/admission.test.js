@@ -29,11 +29,14 @@ describe('admission', () => {
 
   it('does not run a request that expired or was cancelled in the queue', async () => {
     const echo = heldHandler();
-    const { client } = await labPair({ maxConcurrency: 1, handlers: { echo } });
+    const ended = [];
+    const onCall = (record) => ended.push(record);
+    const { client } = await labPair({ maxConcurrency: 1, handlers: { echo }, onCall });
     const first = client.echo('first');
     await until(() => echo.calls[0]);
     await failureOf(withOptions(client, { timeoutMs: 30 }).echo('expired'));
     await failureOf(withOptions(client, { signal: AbortSignal.timeout(30) }).echo('cancelled'));
+    await until(() => ended.length === 2);
     const last = client.whoami();
     echo.calls[0].resolve('ok');
     await Promise.all([first, last]);
