@@ -1,6 +1,6 @@
 import { formatHostPort } from '#support';
 import { acquireRegistry } from '#store';
-import { registerConsumer, watchInstances } from '#discovery';
+import { keepRank, registerConsumer, watchInstances } from '#discovery';
 import { watchConsumerRules } from '#governance';
 import { watchMonitors, type Reporter } from '#monitoring';
 import type { Dispatcher } from './call/dispatcher.js';
@@ -45,6 +45,10 @@ export async function startDiscovery(
         logger,
       ),
     );
+    if (router.subset !== undefined) {
+      const spec = { group, service, peers: router.subset.peers, id: dispatcher.callerId };
+      parts.push(await keepRank(lease.store, spec, (rank) => router.setRank(rank), logger));
+    }
     parts.push(watchMonitors(lease, (monitors) => reporter.setMonitors(monitors), logger));
     parts.push(
       registerConsumer(

@@ -123,6 +123,7 @@ export const KNOWN_SETTINGS = {
 
   timeoutMs: { read: time(1) },
   balancer: { read: oneOf(...BALANCERS) },
+  subset: { read: whole(1, MANY) },
   secretKey: { read: text, secret: true },
   transport: { read: oneOf(...TRANSPORT_NAMES) },
   protocol: { read: oneOf(...PROTOCOL_NAMES) },

@@ -58,6 +58,7 @@ export interface SettingsOptions {
   readonly port?: number;
   readonly timeoutMs?: number;
   readonly balancer?: (typeof BALANCERS)[number];
+  readonly subset?: number;
   readonly secretKey?: string;
   readonly transport?: (typeof TRANSPORT_NAMES)[number];
   readonly protocol?: (typeof PROTOCOL_NAMES)[number];
@@ -87,7 +88,14 @@ export interface Settings {
   readonly client: Pick<Settings, 'registry' | 'app' | 'group' | 'zone'> &
     Pick<
       SettingsOptions,
-      'timeoutMs' | 'balancer' | 'secretKey' | 'transport' | 'protocol' | 'compression' | 'sasl'
+      | 'timeoutMs'
+      | 'balancer'
+      | 'subset'
+      | 'secretKey'
+      | 'transport'
+      | 'protocol'
+      | 'compression'
+      | 'sasl'
     > & { readonly http?: { readonly path: string } };
   /** Every key of the file, also those of other programs. */
   readonly values: Readonly<Record<string, string>>;
@@ -118,6 +126,7 @@ export const settingsRules = {
   port: z.int().min(0).max(65535).optional(),
   timeoutMs: optionRules.milliseconds.optional(),
   balancer: z.enum(BALANCERS).optional(),
+  subset: z.int().min(1).optional(),
   secretKey: z.string().min(1).optional(),
   transport: z.enum(TRANSPORT_NAMES).optional(),
   protocol: z.enum(PROTOCOL_NAMES).optional(),
@@ -200,11 +209,11 @@ export function resolveSettings(
 
 export function publicSettings(all: SettingValues): Settings {
   const { registry, app, group, zone, watch = [], electionRoot, port, values } = all;
-  const { sessionTimeoutMs, connectTimeoutMs, timeoutMs, balancer, secretKey } = all;
+  const { sessionTimeoutMs, connectTimeoutMs, timeoutMs, balancer, subset, secretKey } = all;
   const shared = { registry, app, group, zone };
   const { transport, protocol, httpPath: http, compression, sasl } = all;
   const dialect = { transport, protocol, http, compression, sasl };
-  const client = defined({ ...shared, timeoutMs, balancer, secretKey, ...dialect });
+  const client = defined({ ...shared, timeoutMs, balancer, subset, secretKey, ...dialect });
   const rest = { sessionTimeoutMs, connectTimeoutMs, watch, electionRoot, port };
   return defined({ ...shared, ...rest, client, values });
 }

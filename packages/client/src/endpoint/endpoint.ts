@@ -88,9 +88,7 @@ export class Endpoint implements HealthOwner {
   }
 
   get transport(): Transport {
-    return (this.#opened ??= openTransport(this.#target, (status, why) =>
-      this.health.observe(status, why),
-    ));
+    return this.#opened ?? this.#open();
   }
 
   /** Each attempt comes back once, to `answered` or to `failed`. */
@@ -136,12 +134,30 @@ export class Endpoint implements HealthOwner {
     this.#opened?.close('The instance has left.');
   }
 
+  /** Closes its connections, until it is used again. Returns false while calls need them, or it is
+   * ejected: a paused server may have yet to read its oneway calls. */
+  disconnect(): boolean {
+    if (this.health.state === 'gone') return true;
+    if (this.track.inFlight > 0 || this.health.state !== 'active') return false;
+    this.#opened?.close('The client no longer keeps to it.');
+    this.#opened = undefined;
+    return true;
+  }
+
   probe(signal: AbortSignal): Promise<ProbeResult> {
     return this.transport.probe(signal);
   }
 
   onHealthChange(previous: HealthState): void {
     this.#owner.onHealthChange(this, previous);
+  }
+
+  #open(): Transport {
+    const transport = openTransport(this.#target, (status, why) => {
+      // What becomes of one that was disconnected says nothing of the instance.
+      if (this.#opened === transport) this.health.observe(status, why);
+    });
+    return (this.#opened = transport);
   }
 
   get #lacksTls(): boolean {

@@ -11,6 +11,8 @@ export interface FleetListener {
   onChange(): void;
   /** Whether policy lets the client call this instance. */
   allows(instance: Instance): boolean;
+  /** False for one outside the client's subset. */
+  keepsTo(endpoint: Endpoint): boolean;
 }
 
 /** A process that restarts on the same port is another instance. */
@@ -102,6 +104,7 @@ export class Fleet implements EndpointOwner {
   /**
    * Decides which unlisted instances stay. Ours say when they leave, so one that vanished without a
    * word has more likely lost ZooKeeper. It is given up only when a listed one can take its calls.
+   * One outside the subset has no connection on which to say so, and is taken to have left.
    */
   #review(leaving: Endpoint[] = []): void {
     let covered: boolean | undefined;
@@ -109,7 +112,8 @@ export class Fleet implements EndpointOwner {
       const { endpoint } = entry;
       if (endpoint.listed) continue;
       const { health, speaksExtensions } = endpoint;
-      const spent = entry.lingering?.expired === true || !health.answers;
+      const spent =
+        entry.lingering?.expired === true || !health.answers || !this.#listener.keepsTo(endpoint);
       const left = !speaksExtensions || health.state === 'draining';
       if (left || (spent && (covered ??= this.#isCovered()))) leaving.push(this.#forget(endpoint));
       else entry.lingering ??= this.#linger(endpoint);
@@ -129,7 +133,8 @@ export class Fleet implements EndpointOwner {
   #linger(endpoint: Endpoint): Lingering {
     const ping = (signal: AbortSignal): void => {
       // In any other state it is being probed already.
-      if (endpoint.health.state === 'active') endpoint.transport.ping(signal);
+      if (endpoint.health.state !== 'active') return;
+      if (this.#listener.keepsTo(endpoint)) endpoint.transport.ping(signal);
     };
     return new Lingering({ ping, onExpiry: () => this.#review() }, this.clock);
   }

@@ -93,6 +93,11 @@ export interface ClientOptions {
   readonly multiplexed?: boolean | string;
   /** Default `'random'`, which needs no state and spreads any number of clients evenly. */
   readonly balancer?: BalancerName | Balancer;
+  /**
+   * Keeps to this many instances, chosen so that the clients of one `app` load all evenly. Default:
+   * all of them, which is best until connections run into the thousands.
+   */
+  readonly subset?: number;
   /** A new instance reaches its full weight over this time, in ms. Default: at once. */
   readonly warmUpMs?: number;
   /** Calls only instances in `zone` while one of them is healthy. Default `false`. */
@@ -196,6 +201,7 @@ const rules = strictOptions({
   sasl: strictOptions({ username: saslText.min(1), password: saslText }).optional(),
   multiplexed: z.union([z.boolean(), optionRules.name], 'expected a boolean or a name').optional(),
   balancer,
+  subset: z.int().min(1).optional(),
   warmUpMs: optionRules.milliseconds.optional(),
   preferZone: z.boolean().optional(),
   timeoutMs: optionRules.milliseconds.default(10_000),
@@ -279,6 +285,9 @@ function findConflict(service: Service, settings: ClientSettings): string | unde
   }
   if (settings.version !== undefined && addresses && !speaksHeader(settings)) {
     return 'with "addresses", a "version" travels only in THeader. Set transport: "header".';
+  }
+  if (settings.subset !== undefined && settings.balancer === 'consistent-hash') {
+    return 'a "subset" cannot be used with "consistent-hash", where a key may need any instance.';
   }
   if (settings.preferZone && settings.zone === undefined) return '"preferZone" needs a "zone".';
   const names = service.schema.methods.flatMap(({ name, key }) => [name, key ?? name]);

@@ -11,6 +11,7 @@ export function settingsUse(options: ClientOptions): SettingsUse<ClientOptions> 
       zone: 'zone',
       timeoutMs: 'timeoutMs',
       balancer: 'balancer',
+      subset: 'subset',
       transport: 'transport',
       protocol: 'protocol',
       http: 'httpPath',

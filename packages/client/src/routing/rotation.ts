@@ -6,7 +6,7 @@ import { Member } from '../endpoint/member.js';
 import type { ClientSettings } from '../options/client-options.js';
 import { Selection } from './selection.js';
 import { selectorFor } from './selectors/chain.js';
-import type { Route } from './selectors/selector.js';
+import type { Route, Selector } from './selectors/selector.js';
 import { inRange } from './selectors/split.js';
 import { Tier } from './tier.js';
 
@@ -35,8 +35,15 @@ export class Rotation {
   readonly departed: Tier;
   /** When warm-up changes a weight next, on the clock of `performance.now()`. */
   validUntil = Infinity;
+  readonly #select: Selector;
+  #usual: Member[] | undefined;
 
-  constructor(endpoints: readonly Endpoint[], settings: ClientSettings, rules: ConsumerRules) {
+  constructor(
+    endpoints: readonly Endpoint[],
+    settings: ClientSettings,
+    rules: ConsumerRules,
+    subset: Selector | undefined,
+  ) {
     const [active, ejected, departed]: [Member[], Member[], Member[]] = [[], [], []];
     for (const endpoint of endpoints) {
       const weight = weightOf(endpoint.instance, settings, rules);
@@ -46,7 +53,7 @@ export class Rotation {
       else if (!endpoint.departed) ejected.push(member);
       else if (endpoint.speaksExtensions) departed.push(member);
     }
-    const select = selectorFor(settings, rules);
+    const select = (this.#select = selectorFor(settings, rules, subset));
     const build = (all: readonly Member[]): Route<Selection> =>
       select(all, (members) => {
         const selection = new Selection(members, settings.balancer);
@@ -55,6 +62,14 @@ export class Rotation {
     this.active = new Tier(active, build);
     this.ejected = new Tier(ejected, build);
     this.departed = new Tier(departed, build);
+  }
+
+  /** The healthy members that calls without `tags` or `instance` go to, on all sides of a split. */
+  get usual(): readonly Member[] {
+    if (this.#usual !== undefined) return this.#usual;
+    const groups: (readonly Member[])[] = [];
+    this.#select(this.active.members, (members) => (groups.push(members), () => undefined));
+    return (this.#usual = groups.flat());
   }
 
   #warmth({ startedAt }: Endpoint, warmUpMs: number | undefined): number {

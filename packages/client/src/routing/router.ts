@@ -1,6 +1,7 @@
 import type { Failure } from '#wire';
-import type { Instance } from '#discovery';
+import type { Instance, Rank } from '#discovery';
 import type { ConsumerRules } from '#governance';
+import { systemClock } from '../endpoint/clock.js';
 import type { Endpoint } from '../endpoint/endpoint.js';
 import { Fleet, type FleetListener } from '../endpoint/fleet.js';
 import { Member } from '../endpoint/member.js';
@@ -9,6 +10,7 @@ import { noInstances } from './no-instances.js';
 import { Rotation, weightOf } from './rotation.js';
 import type { Avoided } from './selection.js';
 import type { RoutedCall } from './selectors/selector.js';
+import { Subset } from './subset/subset.js';
 
 /** A call that finds no healthy instance tries others, up to this many attempts in all. */
 const LAST_RESORT_ATTEMPTS = 3;
@@ -16,6 +18,7 @@ const LAST_RESORT_ATTEMPTS = 3;
 /** Gives each attempt an instance, under the policy of that moment. */
 export class Router implements FleetListener {
   readonly fleet: Fleet;
+  readonly subset: Subset | undefined;
   /** Where instances are listed, for messages. */
   source = '';
   rules: ConsumerRules = { instances: {} };
@@ -24,14 +27,24 @@ export class Router implements FleetListener {
   #rotation: Rotation | undefined;
 
   /** `changed` is called when calls may have other instances to go to. */
-  constructor(settings: ClientSettings, changed: () => void) {
+  constructor(settings: ClientSettings, changed: () => void, clock = systemClock) {
     this.#settings = settings;
     this.#changed = changed;
-    this.fleet = new Fleet(settings, this);
+    this.fleet = new Fleet(settings, this, clock);
+    const owner = {
+      weightOf: (instance: Instance) => weightOf(instance, settings, this.rules),
+      select: () => void this.rotation(performance.now()).usual,
+    };
+    this.subset = settings.subset === undefined ? undefined : new Subset(settings, owner, clock);
   }
 
   setRules(rules: ConsumerRules): void {
     this.rules = rules;
+    this.onChange();
+  }
+
+  setRank(rank: Rank): void {
+    this.subset!.rank = rank;
     this.onChange();
   }
 
@@ -72,18 +85,28 @@ export class Router implements FleetListener {
 
   rotation(now: number): Rotation {
     if (this.#rotation === undefined || now >= this.#rotation.validUntil) {
-      this.#rotation = new Rotation(this.fleet.endpoints, this.#settings, this.rules);
+      this.#rotation = new Rotation(
+        this.fleet.endpoints,
+        this.#settings,
+        this.rules,
+        this.subset?.selector,
+      );
     }
     return this.#rotation;
   }
 
   onChange(): void {
     this.#rotation = undefined;
+    this.subset?.outdate();
     this.#changed();
   }
 
   allows(instance: Instance): boolean {
     return weightOf(instance, this.#settings, this.rules) > 0;
+  }
+
+  keepsTo(endpoint: Endpoint): boolean {
+    return this.subset?.has(endpoint) ?? true;
   }
 
   #mayTryUnhealthy(avoided: Avoided | undefined): boolean {

@@ -45,6 +45,7 @@ export const paths = {
     `${paths.service(group, service)}/providers`,
   consumers: (group: string, service: string): string =>
     `${paths.service(group, service)}/consumers`,
+  ranks: (group: string, service: string): string => `${paths.service(group, service)}/ranks`,
   servicePolicy: (group: string, service: string): string =>
     `${paths.service(group, service)}/policy`,
   serviceRouting: (group: string, service: string): string =>

@@ -88,6 +88,8 @@ export interface Store {
   get(path: string): Promise<StoreNode | undefined>;
   /** The names of a node's children, in no order, or `undefined` if there is no such node. */
   children(path: string): Promise<string[] | undefined>;
+  /** How many children a node has, where that costs less than a listing. A missing one has 0. */
+  countChildren?(path: string): Promise<number>;
   /** Replaces a node's data, if it is at `version` where one is given. Resolves to the new version. */
   set(path: string, data: Buffer, version?: number): Promise<number>;
   delete(path: string, version?: number): Promise<void>;

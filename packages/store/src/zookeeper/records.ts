@@ -14,6 +14,7 @@ export interface Request<Result> {
 
 export interface Stat {
   readonly version: number;
+  readonly numChildren: number;
   readonly czxid: Buffer;
   readonly ephemeralOwner: Buffer;
 }

@@ -81,6 +81,12 @@ export class ZooKeeperStore extends BaseStore implements Store {
     );
   }
 
+  async countChildren(path: string): Promise<number> {
+    const full = this.#locate(path);
+    const read = this.#request(full, () => requests.getData(full, false));
+    return (await read.catch(undefinedIfMissing))?.stat.numChildren ?? 0;
+  }
+
   async set(path: string, data: Buffer, version = ANY_VERSION): Promise<number> {
     const full = this.#locate(path);
     checkData(path, data);
