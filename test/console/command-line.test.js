@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { joinElection } from 'thriftkeeper/election';
+import { paths } from '../../packages/store/dist/internal.js';
 import { commandLine } from '../cli/command-line.js';
 import { defer, sharedZooKeeper, until } from '../kit/index.js';
 import { labClient, serveLab } from '../kit/lab.js';
@@ -30,6 +31,42 @@ describe('the command line beside a console', function () {
       ],
     );
     assert.doesNotMatch(JSON.stringify(entries), /s3cret/);
+  });
+
+  /** The newest entry of the audit log, once it is one of `action`. */
+  const newest = (action) =>
+    until(async () => {
+      const [entry] = await admin.get('api/audit');
+      return entry?.action === action && entry;
+    });
+
+  it('audits an import that writes, by its documents and without their contents', async () => {
+    const configuration = site.governance.configuration({ app: 'billing' });
+    await configuration.update('db.password=s3cret');
+    const input = await cli.text('export');
+    await configuration.reset();
+    const before = await site.store.children(paths.audit);
+    await cli.text('import --overwrite --dry-run', { input });
+    assert.deepEqual(await site.store.children(paths.audit), before);
+
+    await cli.text('import --overwrite', { input });
+    const { via, target, detail } = await newest('imported');
+    assert.deepEqual([via, target], ['command line', 'a backup']);
+    assert.match(detail, /^replaced [^;]*configuration[^;]*billing[^;]*$/);
+    assert.doesNotMatch(detail, /s3cret/);
+  });
+
+  it('shows a job that a clock stopped, until a reset, which it audits', async () => {
+    const claimedThrough = Date.now() + 86_400_000;
+    const record = { format: 1, cron: '0 * * * *', timezone: 'UTC', claimedThrough };
+    await site.store.create(paths.job('invoices'), Buffer.from(JSON.stringify(record)));
+    const problem = async () => (await admin.get('api/elections')).jobs[0].problem;
+    assert.match(await problem(), /clock was ahead.*thriftkeeper job reset invoices/);
+
+    await cli.text('job reset invoices --yes');
+    assert.equal(await problem(), undefined);
+    const { via, target } = await newest('reset');
+    assert.deepEqual([via, target], ['command line', 'the job "invoices"']);
   });
 
   it("lists another stack's instances, and an election that was joined by its path", async () => {

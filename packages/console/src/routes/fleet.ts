@@ -34,7 +34,7 @@ export function fleetRoutes(parts: Parts): Hono<Env> {
     .get('/calls', (c) => c.json(calls.find(queryOf(c, callsQuery))))
     .get('/elections', async (c) => c.json(await electionsView(parts)))
     .get('/audit', (c) => {
-      // Only changes to users belong to no group.
+      // An entry of no group is about a user, a job or an import, which can name users.
       const all = hasRole(c.var.user, 'admin');
       return c.json(audit.entries.filter(({ group }) => all || group !== undefined));
     });
