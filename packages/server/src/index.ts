@@ -1,7 +1,7 @@
 export { RpcError, type Context } from '#interface';
 export { detached } from '#support';
 export { bootstrap, type BootstrapOptions } from './bootstrap.js';
-export type { CallRecord } from './config/call-record.js';
+export type { FinishedCall } from './config/finished-call.js';
 export {
   implement,
   type Implementation,

@@ -15,7 +15,7 @@ import {
 } from '#support';
 import { messageLimitRules, RESERVED_PREFIX, type MessageLimits } from '#wire';
 import { registryRule, type Registry } from '#store';
-import type { CallRecord } from './call-record.js';
+import type { FinishedCall } from './finished-call.js';
 import { isImplementation, type Implementation } from './implement.js';
 
 export interface ServerLimits extends MessageLimits {
@@ -90,7 +90,7 @@ export interface ServerOptions {
    */
   readonly propagate?: boolean | { readonly metadata?: readonly string[] };
   /** Gets every finished call, refusals included, in the process that took it: an access log. */
-  readonly onCall?: (record: CallRecord) => unknown;
+  readonly onCall?: (record: FinishedCall) => unknown;
   /**
    * Serves `/healthz`, `/readyz` and Prometheus's `/metrics` over HTTP, to anyone who reaches this
    * port. Its `host` defaults to the server's, or else all interfaces. Default: none.

@@ -1,7 +1,7 @@
 import { errorText } from '#support';
 import type { Failure } from '#wire';
 import { CallCounts } from '#monitoring';
-import type { CallRecord } from '../config/call-record.js';
+import type { FinishedCall } from '../config/finished-call.js';
 import type { ServerSettings } from '../config/options.js';
 import { CallContext } from './call-context.js';
 import type { IncomingCall } from './incoming-call.js';
@@ -27,7 +27,7 @@ export class CallObserver {
     const { onCall } = this.#settings;
     if (onCall === undefined) return;
     const { traceId, peer, metadata } = new CallContext(call);
-    const record: CallRecord = {
+    const record: FinishedCall = {
       service: route?.service,
       method: route?.method ?? Buffer.from(call.name).toString(),
       code: failure?.code ?? 'OK',

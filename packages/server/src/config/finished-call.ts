@@ -1,7 +1,7 @@
 import type { ErrorCode, Metadata, Peer } from '#interface';
 
 /** A finished call, as `onCall` gets it. It holds no argument and no result. */
-export interface CallRecord {
+export interface FinishedCall {
   /** Absent if the server has no such method. */
   readonly service?: string;
   readonly method: string;
