@@ -281,6 +281,9 @@ describe('on call in Chromium', function () {
       assert.equal(await page.evaluate('document.documentElement.scrollWidth'), 390);
       if (route === 'elections') assert.match(await page.row(text).textContent(), /:\d\d UTC/);
     }
+    await page.go('');
+    const top = async (name) => (await page.getByRole('region', { name }).first().boundingBox()).y;
+    assert.ok((await top('All services')) < (await top('Map')));
     assert.ok((await page.locator('.sidebar').boundingBox()).height < 80);
     await page.button('Menu').click();
     await page.getByRole('link', { name: 'Users' }).click();
