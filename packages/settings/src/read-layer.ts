@@ -82,7 +82,13 @@ export function readLayer(source: Source, above: object = {}): Layer {
   for (const key of lines.keys()) {
     attempt(key, () => {
       const meant = find(key);
-      if (meant) found.push([key, meant]);
+      if (meant) return void found.push([key, meant]);
+      // To YAML, a lone `port:9090` under `server:` is that key's text.
+      const child = source.kind === 'yaml' && /^([\w.-]+)\s*[:=：]/.exec(source.values[key] ?? '');
+      const hidden = child && find(`${key}.${child[1]}`);
+      if (hidden && !hidden.mistyped) {
+        throw new Error(`write "${child[1]}: " with a colon and a plain space after it`);
+      }
     });
   }
 
