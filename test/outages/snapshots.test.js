@@ -185,6 +185,19 @@ describe('a server that starts in an outage', () => {
     await assert.rejects(start(50), /no route to zk.test.*Set "advertise"/);
   });
 
+  it('is called again, at its fixed port, by a client that still has ZooKeeper', async () => {
+    const { registry, connect, cutOff, link, providers } = await fleet();
+    const first = await serveLab({ registry: await connect(), port: await freePort() });
+    const client = await labClient({ registry });
+    await settlesOn(client, 'lab', 1);
+    await link.withoutNewConnections(() => link.expireSession().then(cutOff));
+    await until(async () => (await providers()) === 0);
+    await first.close();
+    await settlesOn(client, 'NO_INSTANCES', 1);
+    await serveLab({ registry: await connect(), port: first.port, name: 'next' });
+    await settlesOn(client, 'next');
+  });
+
   it('says that it keeps its saved policy when the stored one is invalid', async () => {
     const { policy, connect, cutOff, mend, plain } = await fleet();
     await policy.update({ secretKey: 'old' });

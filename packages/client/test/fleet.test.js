@@ -75,11 +75,32 @@ describe('a fleet', () => {
     assert.deepEqual(ports(), [1]);
   });
 
-  it("gives up at once one that drains, and another stack's", () => {
-    vanishedBeside().health.observe('draining', '');
-    fleet.update([ours(2, { protocol: undefined })]);
+  it("gives up at once one that drains beside a listed one, and another stack's", () => {
+    vanishedBeside(ours(2, { protocol: undefined })).health.observe('draining', '');
+    assert.deepEqual(ports(), [2]);
     fleet.update([]);
     assert.deepEqual([ports(), clock.timers.size], [[], 0]);
+  });
+
+  it('offers no last one that drains, and probes its address for 5 minutes from then', async () => {
+    const { health } = vanishedBeside();
+    await clock.advance(6 * MINUTE);
+    health.observe('draining', '');
+    await clock.advance(4 * MINUTE);
+    assert.deepEqual(ports(), []);
+    probed = 'serving';
+    await clock.advance(2000);
+    assert.deepEqual(ports(), [1]);
+    probed = 'unreachable';
+    health.observe('draining', '');
+    await clock.advance(5 * MINUTE);
+    assert.deepEqual([ports(), clock.timers.size], [[], 0]);
+  });
+
+  it('stops probing a drained address when it is closed', () => {
+    vanishedBeside().health.observe('draining', '');
+    fleet.close();
+    assert.equal(clock.timers.size, 0);
   });
 
   it('ends its stay when it is listed again, or another process is at its address', () => {

@@ -25,6 +25,8 @@ interface Entry {
   /** As it was listed. */
   readonly identity: string | undefined;
   lingering?: Lingering | undefined;
+  /** It has drained and left the list, and nothing has served at its address since. */
+  vacated?: boolean;
 }
 
 /** The instances of one service: those that are listed, and those of ours that linger. */
@@ -43,7 +45,8 @@ export class Fleet implements EndpointOwner {
   }
 
   get endpoints(): Endpoint[] {
-    return Array.from(this.#entries.values(), ({ endpoint }) => endpoint);
+    const present = [...this.#entries.values()].filter(({ vacated }) => !vacated);
+    return present.map(({ endpoint }) => endpoint);
   }
 
   update(instances: readonly Instance[]): void {
@@ -55,6 +58,7 @@ export class Fleet implements EndpointOwner {
       entry?.lingering?.end();
       if (entry !== undefined && entry.identity === identity) {
         entry.lingering = undefined;
+        entry.vacated = false;
         entry.endpoint.listed = true;
         entry.endpoint.instance = instance;
       } else {
@@ -67,14 +71,15 @@ export class Fleet implements EndpointOwner {
   }
 
   close(): void {
-    for (const endpoint of this.endpoints) this.#forget(endpoint).retire();
+    for (const { endpoint } of this.#entries.values()) this.#forget(endpoint).retire();
   }
 
   onHealthChange({ address, health, listed }: Endpoint, previous: HealthState): void {
     const { logger, name } = this.settings;
     const { state, reason } = health;
     this.#review();
-    if (!listed && !this.#entries.has(address)) {
+    const entry = this.#entries.get(address);
+    if (!listed && (entry === undefined || entry.vacated)) {
       logger.debug(`${name} at ${address} has left. ${reason}`);
     } else if (state === 'active') {
       const level = previous === 'doubted' ? 'debug' : 'info';
@@ -93,8 +98,9 @@ export class Fleet implements EndpointOwner {
 
   /** A bad request fails on every instance, so errors alone never take out more than half. */
   canSpare(): boolean {
-    const active = this.endpoints.filter(({ health }) => health.state === 'active').length;
-    return (active - 1) * 2 >= this.#entries.size;
+    const { endpoints } = this;
+    const active = endpoints.filter(({ health }) => health.state === 'active').length;
+    return (active - 1) * 2 >= endpoints.length;
   }
 
   allows(instance: Instance): boolean {
@@ -105,6 +111,7 @@ export class Fleet implements EndpointOwner {
    * Decides which unlisted instances stay. Ours say when they leave, so one that vanished without a
    * word has more likely lost ZooKeeper. It is given up only when a listed one can take its calls.
    * One outside the subset has no connection on which to say so, and is taken to have left.
+   * One that drains gets no calls, but its address is probed for a successor that cannot register.
    */
   #review(leaving: Endpoint[] = []): void {
     let covered: boolean | undefined;
@@ -112,15 +119,24 @@ export class Fleet implements EndpointOwner {
       const { endpoint } = entry;
       if (endpoint.listed) continue;
       const { health, speaksExtensions } = endpoint;
-      const spent =
-        entry.lingering?.expired === true || !health.answers || !this.#listener.keepsTo(endpoint);
-      const left = !speaksExtensions || health.state === 'draining';
+      if (health.answers) entry.vacated = false;
+      else if (health.state === 'draining' && !entry.vacated) this.#vacate(entry);
+      const expired = entry.lingering?.expired === true;
+      const spent = expired || !health.answers || !this.#listener.keepsTo(endpoint);
+      const left = !speaksExtensions || (entry.vacated === true && expired);
       if (left || (spent && (covered ??= this.#isCovered()))) leaving.push(this.#forget(endpoint));
       else entry.lingering ??= this.#linger(endpoint);
     }
     // First, so that the calls which wait for a retired instance are routed by the new list.
     this.#listener.onChange();
     for (const endpoint of leaving) endpoint.retire();
+  }
+
+  /** The wait for a successor begins now, however long the instance has lingered. */
+  #vacate(entry: Entry): void {
+    entry.vacated = true;
+    entry.lingering?.end();
+    entry.lingering = undefined;
   }
 
   #isCovered(): boolean {
