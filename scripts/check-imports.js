@@ -19,7 +19,7 @@ const ROWS = [
   ['monitoring'],
   ['registry'],
   ['server', 'client', 'election'],
-  ['telemetry'],
+  ['telemetry', 'testing', 'nest'],
   ['console'],
   ['cli'],
 ];

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { tempDir } from '../kit/index.js';
-import { PEERS, projectWith, snapshotRepository, terminalIn } from './outside.js';
+import { OPENTELEMETRY, projectWith, snapshotRepository, terminalIn } from './outside.js';
 import { itDoesTheWholeJob } from './whole-job.js';
 
 describe('outside the checkout', function () {
@@ -18,7 +18,7 @@ describe('outside the checkout', function () {
     clone = terminalIn(tempDir());
     await clone.run('git', ['clone', '--quiet', url, '.']);
 
-    fromGit = projectWith(`git+${url}`, ...PEERS);
+    fromGit = projectWith(`git+${url}`, OPENTELEMETRY);
     demoOutput = clone.run('npm', ['start'], { THRIFTKEEPER_REGISTRY: undefined });
     fromTarball = demoOutput.then(async () => {
       await clone.run('npm', ['pack']);

@@ -2,10 +2,10 @@ import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fromRoot, run, startProgram, tempDir } from '../kit/index.js';
 
-const { peerDependencies = {} } = JSON.parse(readFileSync(fromRoot('package.json'), 'utf8'));
+const { peerDependencies } = JSON.parse(readFileSync(fromRoot('package.json'), 'utf8'));
 
-/** The optional peer dependencies, as `npm install` takes them. */
-export const PEERS = Object.entries(peerDependencies).map(([name, range]) => `${name}@${range}`);
+/** The optional peer that telemetry needs, as `npm install` takes it. */
+export const OPENTELEMETRY = `@opentelemetry/api@${peerDependencies['@opentelemetry/api']}`;
 
 /** What a user's shell has: none of the checkout's programs, and no trace of `npm test` or a hook. */
 function usersEnv(more) {

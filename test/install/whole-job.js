@@ -10,9 +10,10 @@ const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.u
 const withoutTypes = (text) =>
   ts.transpile(text, { target: ts.ScriptTarget.ESNext, module: ts.ModuleKind.ESNext });
 
+// NestJS has a test of its own, in test/real/package.
 const { exports } = JSON.parse(readFileSync(fromRoot('package.json'), 'utf8'));
 const ENTRIES = Object.keys(exports)
-  .filter((entry) => entry !== './package.json')
+  .filter((entry) => entry !== './package.json' && entry !== './nest')
   .map((entry) => `thriftkeeper${entry.slice(1)}`);
 
 /** A folder of the project with these files, and the code that `gen` makes of the IDL. */
@@ -37,7 +38,7 @@ async function assertBalancedCalls(folder, extension) {
 
 /**
  * Declares the tests of a project that has Thriftkeeper installed. `installed()` gives it, and
- * `hasPeers` says whether it has the optional peer dependencies, which only telemetry may need.
+ * `hasPeers` says whether it has OpenTelemetry, which only telemetry may need.
  */
 export function itDoesTheWholeJob(installed, { hasPeers }) {
   const entries = ENTRIES.filter((entry) => hasPeers || entry !== 'thriftkeeper/telemetry');

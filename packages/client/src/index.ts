@@ -1,13 +1,7 @@
 export { RpcError } from '#interface';
 export { loadSettings, type Settings, type SettingsOptions } from '#settings';
-export {
-  closeClient,
-  getBalancedClient,
-  instancesOf,
-  openSession,
-  withOptions,
-  type CloseOptions,
-} from './client.js';
+export { closeClient, getBalancedClient, instancesOf, openSession, withOptions } from './client.js';
+export type { CloseOptions } from './client-object.js';
 export type { BalancedCall, Balancer, Candidate } from './options/balancer.js';
 export type { CallOptions } from './options/call-options.js';
 export type {

@@ -2,3 +2,5 @@ export * from './index.js';
 export * from './inspect/json-call.js';
 export * from './inspect/reflection.js';
 export { speaksHeader } from './options/client-options.js';
+export { withInherited } from './call/inherit.js';
+export { buildClient } from './client-object.js';

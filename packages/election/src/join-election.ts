@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { checkOptions, strictOptions } from '#support';
+import { checkOptions, nextTurn, strictOptions } from '#support';
 import { acquireRegistry, childPath, encodeName, type KeptNode, type RegistryLease } from '#store';
 import { folderRule } from '#discovery';
 import { withSettings } from '#settings';
@@ -64,7 +64,7 @@ class JoinedElection extends EventEmitter<ElectionEvents> implements Election {
       ...options,
       store: registry.store,
       // A turn after `joinElection` has resolved, so that its caller has added listeners.
-      onElected: (term) => void this.#entered.then(() => setImmediate(() => this.#announce(term))),
+      onElected: (term) => void this.#entered.then(nextTurn).then(() => this.#announce(term)),
     });
   }
 

@@ -6,6 +6,7 @@ export * from './default-app.js';
 export * from './default-logger.js';
 export * from './dialect-names.js';
 export * from './error-text.js';
+export * from './event-loop.js';
 export * from './fingerprint.js';
 export * from './host-port.js';
 export * from './step-loop.js';

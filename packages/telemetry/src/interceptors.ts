@@ -23,7 +23,7 @@ import {
   type Interceptor,
   type ServerCall,
 } from '#interface';
-import { checkOptions, errorText, parseHostPort, strictOptions } from '#support';
+import { checkOptions, errorText, isError, parseHostPort, strictOptions } from '#support';
 
 export interface TelemetryOptions {
   /** Default: the one that the SDK registers. */
@@ -51,7 +51,7 @@ const rules = strictOptions({
 /** An `RpcError` by its code, and anything else by its class: both have few values. */
 function errorType(error: unknown): string {
   if (error instanceof RpcError) return error.code;
-  return error instanceof Error ? error.constructor.name : '_OTHER';
+  return isError(error) ? error.constructor.name : '_OTHER';
 }
 
 function serverAttributes(address: CallWatch['local']): Attributes {
@@ -110,7 +110,7 @@ function observer(side: 'client' | 'server', options: TelemetryOptions): Observe
       if (error instanceof RpcError) attributes['rpc.status_code'] = error.code;
       span.setAttributes(attributes).setStatus({ code: SpanStatusCode.ERROR });
       // Not the error itself, whose `code` the SDK would take for its type.
-      const stack = error instanceof Error ? error.stack : undefined;
+      const stack = isError(error) ? error.stack : undefined;
       span.recordException({ name: errorType(error), message: errorText(error), stack });
     };
     const end = (): void => {

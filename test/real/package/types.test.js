@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { entriesOf } from '../../../scripts/entries.js';
-import { PEERS } from '../../install/outside.js';
+import { OPENTELEMETRY } from '../../install/outside.js';
 import { fromRoot } from '../../kit/index.js';
 import { fixture, projectWithTools } from './installed.js';
 
+// nest.test.js compiles against NestJS.
 const ENTRIES = entriesOf(fromRoot())
+  .filter(({ name }) => name !== 'nest')
   .map(({ specifier }, at) => `export * as _${at} from '${specifier}';\n`)
   .join('');
 
@@ -25,7 +27,7 @@ describe("the package's manifest and types", function () {
   before(async () => {
     const compilers = ['typescript@~6.0', 'typescript-5@npm:typescript@5'];
     const checkers = ['publint@~0.3.25', '@arethetypeswrong/cli@~0.18.5'];
-    project = await projectWithTools(...compilers, ...checkers, ...PEERS);
+    project = await projectWithTools(...compilers, ...checkers, OPENTELEMETRY);
   });
 
   it('satisfy publint', async () => {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { errorText } from '#support';
+import { errorText, nextMicrotask } from '#support';
 import { EXTENSIONS_VERSION, Header, type Failure } from '#wire';
 import type { ConsumerRules } from '#governance';
 import type { Endpoint } from '../endpoint/endpoint.js';
@@ -45,7 +45,7 @@ export class Dispatcher implements CallOwner {
     this.#listener = listener;
     this.router = new Router(settings, () => {
       // Later, since a change is announced from within the handling of other calls.
-      if (this.#parked.size > 0) queueMicrotask(() => this.#wake());
+      if (this.#parked.size > 0) nextMicrotask(() => this.#wake());
     });
     this.#retry = new RetryPolicy(this.router, this.#budget);
     this.#hedging = new Hedging(this.router, (call, endpoint, now) => {

@@ -1,3 +1,5 @@
+import { nextTurn } from '#support';
+
 const TICK_MS = 250;
 
 /** Sockets are read at least once a tick, so a longer gap means that the thread was busy. */
@@ -40,11 +42,11 @@ export class Ticker {
   catchUp(then?: () => void): void {
     const now = performance.now();
     // Twice, since the first can come in this turn of the loop, with no poll before it.
-    setImmediate(() =>
-      setImmediate(() => {
+    void nextTurn()
+      .then(nextTurn)
+      .then(() => {
         this.#readUpTo = now;
         then?.();
-      }),
-    );
+      });
   }
 }

@@ -1,5 +1,5 @@
 import type { Logger } from '#interface';
-import { errorText, StepLoop, within } from '#support';
+import { errorText, isError, StepLoop, within } from '#support';
 import { isStoreError, NODE_FORMAT, type Store } from '#store';
 import { Candidacy } from '../candidacy/candidacy.js';
 import type { Clock } from '../candidacy/lease.js';
@@ -190,7 +190,7 @@ export class JobRunner {
       await working;
     } catch (error) {
       result = { outcome: 'failed', error: errorText(error).slice(0, MAX_ERROR_CHARS) };
-      const stack = error instanceof Error ? error.stack : undefined;
+      const stack = isError(error) ? error.stack : undefined;
       logger.error(`A run of ${this.#title} failed: ${errorText(error)}`, { ...fields, stack });
     }
     term.signal.removeEventListener('abort', abort);

@@ -1,4 +1,5 @@
 import timers from 'node:timers';
+import { nextTick, nextTurn } from '#support';
 
 /** Admission's view of time and of the event loop. Tests give it a simulated one. */
 export interface Clock {
@@ -13,12 +14,11 @@ export interface Clock {
 }
 
 // Kept from the start, so that a test runner's fake timers do not stop the queue.
-const { setImmediate, setTimeout } = timers;
-const nextTick = process.nextTick.bind(process);
+const { setTimeout } = timers;
 
 export const systemClock: Clock = {
   now: () => performance.now(),
-  nextTurn: (work) => void setImmediate(work),
+  nextTurn: (work) => void nextTurn().then(work),
   afterPromises: (work) => void Promise.resolve(work).then(nextTick),
   after: (ms, work) => void setTimeout(work, ms).unref(),
 };

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Logger } from '#interface';
-import { Backoff, errorText } from '#support';
+import { Backoff, errorText, nextTurn } from '#support';
 import { childPath } from '../tree/paths.js';
 import { isStoreError, StoreError, type Store, type StoreNode, type Watch } from '../tree/store.js';
 
@@ -55,7 +55,7 @@ class FolderMirror<T> {
   readonly #backoff = new Backoff(200, 5000);
   #names: readonly string[] = [];
   #state: 'changed' | 'published' | 'closed' = 'changed';
-  #publishing: NodeJS.Immediate | undefined;
+  #publishing: Promise<void> | undefined;
   #retry: NodeJS.Timeout | undefined;
   #settle!: { resolve(): void; reject(error: unknown): void };
 
@@ -77,7 +77,6 @@ class FolderMirror<T> {
 
   close(): void {
     this.#state = 'closed';
-    clearImmediate(this.#publishing);
     clearTimeout(this.#retry);
     this.#listing.close();
     for (const { watch } of this.#children.values()) watch?.close();
@@ -167,7 +166,7 @@ class FolderMirror<T> {
   }
 
   #publishSoon(): void {
-    this.#publishing ??= setImmediate(() => {
+    this.#publishing ??= nextTurn().then(() => {
       this.#publishing = undefined;
       if (this.#state !== 'changed' || this.#unread.size > 0 || this.#retry) return;
       this.#state = 'published';

@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '#interface';
-import { Backoff, callListener, errorText, StepLoop } from '#support';
+import { Backoff, callListener, errorText, nextTurn, StepLoop } from '#support';
 import { isStoreError, StoreError, type Watch } from './store.js';
 
 /** How a store reads what is watched. The store calls `changed()` when an armed watch fires. */

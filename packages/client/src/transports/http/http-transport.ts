@@ -1,3 +1,4 @@
+import { nextMicrotask } from '#support';
 import { CallQueue, type Failure } from '#wire';
 import type { Attempt, ProbeResult, StatusListener, Target, Transport } from '../transport.js';
 import { maxWaiting, PATIENCE_TICKS, queueIsFull } from '../waiting.js';
@@ -48,7 +49,7 @@ export class HttpTransport implements Transport, HttpListener {
       this.#onStatus('doubted', 'A call gave up waiting for a new connection.');
     }
     // Later, since the attempts that wait may be about to be withdrawn with this one.
-    queueMicrotask(() => this.#sendWaiting());
+    nextMicrotask(() => this.#sendWaiting());
   }
 
   async probe(signal: AbortSignal): Promise<ProbeResult> {

@@ -1,0 +1,125 @@
+import {
+  Server as NestServer,
+  type CustomTransportStrategy,
+  type MessageHandler,
+} from '@nestjs/microservices';
+import { isObservable, lastValueFrom } from 'rxjs';
+import { ADAPT_HANDLERS, type Service } from '#interface';
+import {
+  implement,
+  startServer,
+  type Implementation,
+  type ImplementOptions,
+  type Server,
+  type ServerOptions,
+} from '#server';
+import { checkService } from './check-service.js';
+import { extendDefaultFilter, toThriftError } from './errors.js';
+import { keyOf, THRIFT, type Route } from './route.js';
+
+/** A service, with the options of `implement`. */
+export interface ServedService extends ImplementOptions {
+  readonly service: Service;
+}
+
+export interface ThriftStrategyOptions extends Omit<ServerOptions, 'services'> {
+  /** What to serve, and how. Default: every service that a controller has a `@ThriftMethod` of. */
+  readonly services?: readonly (Service | ServedService)[];
+}
+
+type Handler = (...args: unknown[]) => unknown;
+
+/** Calls Nest's `pipeline` of guards, interceptors, pipes, the controller's method and filters. */
+function handlerOf({ method }: Route, pipeline: Handler): Handler {
+  const keys = method.args.map(keyOf);
+  return async (...args) => {
+    const payload = Object.fromEntries(keys.map((key, at) => [key, args[at]]));
+    try {
+      const result = await pipeline(payload, args[keys.length], THRIFT);
+      return isObservable(result)
+        ? await lastValueFrom(result, { defaultValue: undefined })
+        : result;
+    } catch (error) {
+      throw toThriftError(error);
+    }
+  };
+}
+
+/** A Nest transport that serves the controllers' `@ThriftMethod`s, with the options of `startServer`. */
+export class ThriftStrategy extends NestServer implements CustomTransportStrategy {
+  override transportId: symbol = THRIFT;
+  readonly #options: ThriftStrategyOptions;
+  readonly #routes = new Map<Route, Handler>();
+  #starting: Promise<Server> | undefined;
+  #server: Server | undefined;
+
+  constructor(options: ThriftStrategyOptions = {}) {
+    super();
+    this.#options = options;
+    extendDefaultFilter();
+  }
+
+  override addHandler(
+    pattern: unknown,
+    callback: MessageHandler,
+    isEventHandler?: boolean,
+    extras: { readonly thrift?: Route } = {},
+  ): void {
+    // Nest also offers the patterns that name no transport.
+    if (extras.thrift === undefined) return;
+    super.addHandler(pattern, callback, isEventHandler, extras);
+    this.#routes.set(extras.thrift, callback as Handler);
+  }
+
+  listen(callback: (error?: unknown) => void): void {
+    this.#starting = this.#start();
+    this.#starting.then(() => callback(), callback);
+  }
+
+  /** Leaves the registry and drains. */
+  async close(): Promise<void> {
+    const server = await this.#starting?.catch(() => undefined);
+    await server?.close();
+  }
+
+  /** The running `Server`, for its `port`, `setServing` and `setTls`. */
+  unwrap<T = Server>(): T {
+    if (this.#server !== undefined) return this.#server as T;
+    throw new Error('ThriftStrategy: there is no server until the application listens.');
+  }
+
+  on(): never {
+    throw new Error('ThriftStrategy emits no events. Use the option "onCall", or unwrap().');
+  }
+
+  async #start(): Promise<Server> {
+    const decorated = new Set([...this.#routes.keys()].map(({ service }) => service));
+    const { services = [...decorated], ...options } = this.#options;
+    if (services.length === 0) {
+      throw new Error(
+        'ThriftStrategy: no controller has a @ThriftMethod. Is yours among the "controllers" of a module?',
+      );
+    }
+    const implementations = services.map((each) =>
+      this.#implement('service' in each ? each : { service: each }),
+    );
+    return (this.#server = await startServer({ ...options, services: implementations }));
+  }
+
+  #implement({ service, ...options }: ServedService): Implementation {
+    checkService('ThriftStrategy: option "services"', service);
+    const handlers = service.schema.methods.map((method): [string, Handler] => {
+      const found = [...this.#routes].filter(
+        ([route]) => route.service === service && route.method === method,
+      );
+      if (found.length === 1) return [keyOf(method), handlerOf(...found[0]!)];
+      const owners = found.map(([{ owner }]) => owner).join(' and ');
+      throw new Error(
+        `ThriftStrategy: ${service.name}.${method.name} needs one @ThriftMethod, and has ${owners || 'none'}.`,
+      );
+    });
+    // These handlers are in our own style, so those of an `apacheService` must not be adapted.
+    const unadapted = { ...service, [ADAPT_HANDLERS]: undefined };
+    return { ...implement(unadapted, Object.fromEntries(handlers), options), service };
+  }
+}

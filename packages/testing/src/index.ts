@@ -1,0 +1,2 @@
+export { mockClient } from './mock-client.js';
+export { testContext } from './test-context.js';

@@ -1,0 +1,147 @@
+import assert from 'node:assert/strict';
+import { mock } from 'node:test';
+import {
+  closeClient,
+  getBalancedClient,
+  instancesOf,
+  openSession,
+  withOptions,
+} from 'thriftkeeper/client';
+import { implement, startServer } from 'thriftkeeper/server';
+import { mockClient, testContext } from 'thriftkeeper/testing';
+import { UserNotFound, UserService } from '../../../gen-nodejs/user.js';
+import { defer, recordingLogger } from '../../../test/kit/index.js';
+
+const never = () => new Promise(() => {});
+
+describe('testContext', () => {
+  it('is a whole context, and a new one each time', () => {
+    const { signal, traceId, ...rest } = testContext();
+    const peer = { host: '127.0.0.1', port: 50_000 };
+    assert.deepEqual(rest, { deadline: undefined, metadata: {}, peer });
+    assert.equal(signal.aborted, false);
+    assert.match(traceId, /^[0-9a-f]{32}$/);
+    assert.notEqual(testContext().traceId, traceId);
+    assert.notEqual(testContext().metadata, rest.metadata);
+  });
+
+  it('takes a part of a peer, and refuses a slip', () => {
+    const { peer } = testContext({ peer: { app: 'shop' } });
+    assert.deepEqual(peer, { host: '127.0.0.1', port: 50_000, app: 'shop' });
+    assert.throws(() => testContext({ dealine: 1 }), /testContext.*dealine.*deadline/);
+  });
+});
+
+describe('mockClient', () => {
+  it('answers and throws from its handlers, and names a method that has none', async () => {
+    const users = mockClient(UserService, {
+      getUser(id) {
+        if (id < 0) throw new UserNotFound({ id });
+        return { id };
+      },
+    });
+    assert.deepEqual(await users.getUser(1), { id: 1 });
+    await assert.rejects(users.getUser(-1), UserNotFound);
+    await assert.rejects(users.createUser('a'), { code: 'UNKNOWN_METHOD', method: 'createUser' });
+  });
+
+  it('refuses a misspelt method and a result in place of a handler, but not fields', async () => {
+    assert.throws(() => mockClient(UserService, { getUsr() {} }), /"getUsr".*getUser/);
+    assert.throws(() => mockClient(UserService, { getUser: { id: 1 } }), /must be a function/);
+    assert.throws(() => mockClient({}), /must be a service/);
+    class Fake {
+      find = (id) => ({ id });
+      getUser(id) {
+        return this.find(id);
+      }
+    }
+    assert.deepEqual(await mockClient(UserService, new Fake()).getUser(3), { id: 3 });
+  });
+
+  it("shows a call's options in the context, even if an argument is left out", async () => {
+    const users = mockClient(UserService, { getUser: (_id, context) => context });
+    const parent = testContext({ deadline: Date.now() + 20_000 });
+    const view = withOptions(users, { parent, timeoutMs: 60_000, metadata: { tenant: 'a' } });
+    const { deadline, traceId, metadata } = await view.getUser();
+    assert.deepEqual([deadline, traceId], [parent.deadline, parent.traceId]);
+    assert.deepEqual(metadata, { tenant: 'a' });
+    assert.equal((await users.getUser(1)).deadline, undefined);
+  });
+
+  it('fails a call that runs out of time or is cancelled, and tells the handler', async () => {
+    const signals = [];
+    const users = mockClient(UserService, {
+      getUser: (_id, { signal }) => signals.push(signal) && never(),
+    });
+    const call = (options) => withOptions(users, options).getUser(1);
+    await assert.rejects(call({ timeoutMs: 0 }), { code: 'DEADLINE_EXCEEDED', executed: 'no' });
+    await assert.rejects(call({ signal: AbortSignal.abort() }), { code: 'CANCELLED' });
+    await assert.rejects(call({ timeoutMs: 5 }), { code: 'DEADLINE_EXCEEDED', executed: 'maybe' });
+    const controller = new AbortController();
+    const cancelled = call({ parent: testContext({ signal: controller.signal }) });
+    controller.abort();
+    await assert.rejects(cancelled, { code: 'CANCELLED' });
+    assert.deepEqual(
+      signals.map(({ aborted }) => aborted),
+      [true, true],
+    );
+  });
+
+  it('works with every function that takes a client', async () => {
+    const users = mockClient(UserService, { getUser: (id) => ({ id }) });
+    const session = await openSession(users);
+    assert.deepEqual([await session.getUser(1), instancesOf(users)], [{ id: 1 }, []]);
+    await closeClient(session);
+    await users[Symbol.asyncDispose]();
+  });
+});
+
+describe('withOptions', () => {
+  async function realClient() {
+    const options = { registry: 'memory:testing', logger: recordingLogger() };
+    const getUser = (id, { metadata }) => ({ id, username: metadata.who ?? 'nobody' });
+    const services = [implement(UserService, { getUser, createUser: never })];
+    const server = await startServer({ ...options, services });
+    defer(() => server.close());
+    const users = await getBalancedClient(UserService, options);
+    defer(() => closeClient(users));
+    return users;
+  }
+  const nameFor = async (users, who) =>
+    (await withOptions(users, { metadata: { who } }).getUser(1)).username;
+
+  it('takes a plain or an automatic mock, and still checks the options', async () => {
+    const plain = { getUser: async () => ({ username: 'mock' }) };
+    const automatic = new Proxy({}, { get: () => plain.getUser });
+    for (const users of [plain, automatic]) assert.equal(await nameFor(users, 'a'), 'mock');
+    assert.throws(() => withOptions(plain, { timeout: 5 }), /unknown option "timeout"/);
+    for (const slip of [undefined, Promise.resolve(plain), UserService]) {
+      assert.throws(() => withOptions(slip, {}), /must come from getBalancedClient/);
+    }
+  });
+
+  it('calls a spy on the client, even from a view that is older, until it is restored', async () => {
+    const users = await realClient();
+    const view = withOptions(users, { timeoutMs: 20_000 });
+    const spy = mock.method(users, 'getUser', async () => ({ username: 'spy' }));
+    assert.equal(await nameFor(view, 'a'), 'spy');
+    assert.deepEqual(spy.mock.calls[0].arguments, [1]);
+    spy.mock.restore();
+    assert.equal(await nameFor(view, 'a'), 'a');
+  });
+
+  it("keeps each call's options through a spy that calls the real method later", async () => {
+    const users = await realClient();
+    const { getUser } = users;
+    users.getUser = (id) => Promise.resolve(id).then(getUser);
+    const direct = users.getUser(1).then(({ username }) => username);
+    const names = await Promise.all([nameFor(users, 'a'), direct, nameFor(users, 'b')]);
+    assert.deepEqual(names, ['a', 'nobody', 'b']);
+  });
+
+  it('does not loop through a replacement that itself uses a view', async () => {
+    const users = await realClient();
+    users.getUser = async (id) => withOptions(await users, { timeoutMs: 20_000 }).getUser(id);
+    assert.equal(await nameFor(users, 'a'), 'a');
+  });
+});
