@@ -1,7 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { findJavaTool, findZooKeeper } from '../packages/cli/dist/local-zookeeper/index.js';
-import { findChromium, JARS, PYTHON, THRIFT_COMPILER } from '../test/kit/installed.js';
+import { findChromium, GO_LIBRARIES, JARS, PYTHON, THRIFT_COMPILER } from '../test/kit/installed.js';
+
+const GO_THRIFT = `${GO_LIBRARIES}/src/github.com/apache/thrift/lib/go/thrift`;
 
 const works = (command, ...args) =>
   command !== undefined && spawnSync(command, args, { stdio: 'ignore' }).status === 0;
@@ -45,10 +47,23 @@ export const PEERS = [
     byHand: `provide ${JARS.curator.join(', ')} (JAVA_LIBRARIES sets the folder)`,
   },
   {
-    name: 'Thrift and Kazoo for Python',
-    isPresent: () => works(PYTHON, '-c', 'import thrift.Thrift, kazoo'),
-    apt: ['python3-thrift', 'python3-kazoo'],
-    byHand: `run "${PYTHON} -m pip install thrift kazoo" (THRIFT_PYTHON picks the interpreter)`,
+    name: 'Thrift, SASL and Kazoo for Python',
+    isPresent: () => works(PYTHON, '-c', 'import thrift.Thrift, puresasl, kazoo'),
+    apt: ['python3-thrift', 'python3-pure-sasl', 'python3-kazoo'],
+    byHand: `run "${PYTHON} -m pip install thrift pure-sasl kazoo" (THRIFT_PYTHON picks the interpreter)`,
+  },
+  {
+    name: 'Go',
+    isPresent: () => works('go', 'version'),
+    apt: ['golang-go'],
+    brew: ['go'],
+    byHand: 'put it on PATH',
+  },
+  {
+    name: 'Thrift for Go',
+    isPresent: () => existsSync(GO_THRIFT),
+    apt: ['golang-thrift-dev'],
+    byHand: `provide ${GO_THRIFT} (GO_LIBRARIES sets the folder above "src")`,
   },
   {
     name: 'Chromium',
@@ -68,3 +83,18 @@ export const PEERS = [
     byHand: 'put it on PATH',
   })),
 ];
+
+/** Only the test of Spark needs these two, and installs them itself. */
+export const NAMESPACE_TOOLS = {
+  name: 'unshare, nsenter and ip',
+  isPresent: () => ['unshare', 'nsenter', 'ip'].every((name) => works(name, '-V')),
+  apt: ['util-linux', 'iproute2'],
+  byHand: 'put them on PATH',
+};
+
+export const PIP = {
+  name: 'pip',
+  isPresent: () => works(PYTHON, '-m', 'pip', '--version'),
+  apt: ['python3-pip'],
+  byHand: 'install it, or unpack Spark and set SPARK_HOME',
+};

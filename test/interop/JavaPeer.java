@@ -17,8 +17,10 @@ import org.apache.thrift.transport.layered.TFramedTransport;
 public class JavaPeer implements Exchange.Iface {
   static final String HOST = "127.0.0.1";
   static final String PASSWORD = "interop";
-  /** Holds java.p12, this peer's key, and trusted.p12, the other end's certificate. */
+  /** Holds peer.p12, this peer's key, and trusted.p12, the other end's certificate. */
   static String stores;
+  /** The port of a server that handlers call. */
+  static int downstream;
 
   final String name;
   volatile String noted = "";
@@ -27,6 +29,7 @@ public class JavaPeer implements Exchange.Iface {
 
   public String whoami() { return name; }
   public int subtract(int left, int right) { return left - right; }
+  public int page(int limit) { return limit; }
   public void note(String text) { noted = text; }
   public String noted() { return noted; }
 
@@ -69,10 +72,17 @@ public class JavaPeer implements Exchange.Iface {
         .collect(Collectors.toList());
   }
 
-  public void attempt(int outcome) throws Refused, Missing {
+  public void attempt(int outcome) throws TException {
     if (outcome == 1) throw new Refused("nö", Long.MIN_VALUE);
     if (outcome == 2) throw new Missing(new Point(5, 6));
     if (outcome == 3) throw new IllegalStateException("undeclared");
+    if (outcome == 4) {
+      note("work was done");
+      try (var socket = new TSocket(HOST, downstream, 20_000)) {
+        socket.open();
+        new Newer.Client(new TBinaryProtocol(socket)).added(new Point(1, 1));
+      }
+    }
   }
 
   static TProtocolFactory protocols(String name) {
@@ -90,12 +100,12 @@ public class JavaPeer implements Exchange.Iface {
 
   static TSSLTransportFactory.TSSLTransportParameters tls(boolean withKey, boolean requireKey) {
     var parameters = new TSSLTransportFactory.TSSLTransportParameters("TLS", null, requireKey);
-    if (withKey) parameters.setKeyStore(stores + "/java.p12", PASSWORD, null, "PKCS12");
+    if (withKey) parameters.setKeyStore(stores + "/peer.p12", PASSWORD, null, "PKCS12");
     parameters.setTrustStore(stores + "/trusted.p12", PASSWORD, null, "PKCS12");
     return parameters;
   }
 
-  static int serve(String transport, String protocol, boolean multiplexed, String security) throws Exception {
+  static int serve(String transport, String protocol, boolean multiplexed, String link) throws Exception {
     TProcessor processor = new Exchange.Processor<>(new JavaPeer("first"));
     if (multiplexed) {
       var services = new TMultiplexedProcessor();
@@ -103,19 +113,20 @@ public class JavaPeer implements Exchange.Iface {
       services.registerProcessor("Second", new Exchange.Processor<>(new JavaPeer("second")));
       processor = services;
     }
+    if (transport.equals("http")) return JavaHttp.serve(processor, protocols(protocol), link);
     var address = new InetSocketAddress(HOST, 0);
     TServer server;
     int port;
-    if (transport.equals("framed") && security.equals("plain")) {
+    if (transport.equals("framed") && link.equals("tcp")) {
       var socket = new TNonblockingServerSocket(address);
       port = socket.getPort();
       server = new TNonblockingServer(
           new TNonblockingServer.Args(socket).processor(processor).protocolFactory(protocols(protocol)));
     } else {
-      TServerSocket socket = security.equals("plain")
+      TServerSocket socket = link.equals("tcp")
           ? new TServerSocket(address)
           : TSSLTransportFactory.getServerSocket(
-              0, 0, InetAddress.getByName(HOST), tls(true, security.equals("mutual")));
+              0, 0, InetAddress.getByName(HOST), tls(true, link.equals("mutual")));
       port = socket.getServerSocket().getLocalPort();
       var args = new TThreadPoolServer.Args(socket).processor(processor).protocolFactory(protocols(protocol));
       args.transportFactory(transport.equals("sasl") ? PlainLogin.server() : new TTransportFactory() {
@@ -142,10 +153,10 @@ public class JavaPeer implements Exchange.Iface {
     }
   }
 
-  static String call(String transport, String protocolName, boolean multiplexed, String security, int port) throws Exception {
-    TTransport socket = security.equals("plain")
-        ? new TSocket(HOST, port, 20_000)
-        : TSSLTransportFactory.getClientSocket(HOST, port, 20_000, tls(security.equals("mutual"), false));
+  static String call(String transport, String protocolName, boolean multiplexed, String link, int port) throws Exception {
+    TTransport socket = transport.equals("http") ? JavaHttp.client(link, port)
+        : link.equals("tcp") ? new TSocket(HOST, port, 20_000)
+        : TSSLTransportFactory.getClientSocket(HOST, port, 20_000, tls(link.equals("mutual"), false));
     try (socket) {
       if (!socket.isOpen()) socket.open();
       TTransport outer = transport.equals("sasl") ? PlainLogin.client(socket) : layered(transport, socket);
@@ -177,6 +188,12 @@ public class JavaPeer implements Exchange.Iface {
 
   public static void main(String[] args) throws Exception {
     stores = args[0];
+    Map.of("keyStore", "/peer.p12", "trustStore", "/trusted.p12").forEach((kind, file) -> {
+      System.setProperty("javax.net.ssl." + kind, stores + file);
+      System.setProperty("javax.net.ssl." + kind + "Password", PASSWORD);
+    });
+    System.setProperty("sun.net.httpserver.nodelay", "true");
+    downstream = serve("unframed", "binary", false, "tcp");
     var input = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = input.readLine()) != null; ) {
       String[] words = line.split(" ");

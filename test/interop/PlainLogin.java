@@ -9,7 +9,7 @@ import org.apache.thrift.transport.*;
 /** SASL PLAIN with one user. The JDK has the mechanism's client, but no server. */
 public class PlainLogin implements SaslServer {
   static final String USER = "ann";
-  static final String PASSWORD = "pässword";
+  static final String PASSWORD = "the pässword of ann";
 
   boolean complete;
 

@@ -52,7 +52,12 @@ service Exchange extends common.Named {
   Sample sample()
   /** Declared out of order, so that only the ids can tell the arguments apart. */
   i32 subtract(2: i32 left, 1: i32 right)
-  /** 0 returns, 1 throws Refused, 2 throws Missing, and 3 throws what is not declared. */
+  /** Returns the limit that the server read. */
+  i32 page(1: i32 limit = 20)
+  /**
+   * 0 returns, 1 throws Refused, 2 throws Missing, and 3 throws what is not declared.
+   * In Java, 4 takes a note, and then passes on the failure of a call of its own to `added`.
+   */
   void attempt(1: i32 outcome) throws (1: Refused refused, 2: common.Missing missing)
   oneway void note(1: string text)
   /** The text of the latest note. */

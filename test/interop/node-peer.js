@@ -1,6 +1,7 @@
-// Apache's Node library as server and client: `node-peer.js GENERATED`. peers.js describes the commands.
+// Apache's Node library as server and client: `node-peer.js GENERATED KEYS`. peers.js has the commands.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
 import { isDeepStrictEqual } from 'node:util';
@@ -11,6 +12,12 @@ const load = (name) => createRequire(`${process.argv[2]}/`)(`./${name}.js`);
 const { Colour, Missing, Point } = load('common_types');
 const { Refused, Sample, Tree } = load('exchange_types');
 const [Exchange, Newer] = [load('Exchange'), load('Newer')];
+
+const [key, cert, ca] = ['peer.key', 'peer.pem', 'ours.pem'].map((name) =>
+  readFileSync(`${process.argv[3]}/${name}`),
+);
+const tlsOf = (link) =>
+  ({ tls: { key, cert, ca }, mutual: { key, cert, ca, requestCert: true } })[link];
 
 const int64 = (hex) => new thrift.Int64(hex);
 const LEAST = '8000000000000000';
@@ -68,6 +75,7 @@ function handlers(name) {
     inspect: (value, done) => done(null, inspect(value)),
     sample: (done) => done(null, sample()),
     subtract: (left, right, done) => done(null, left - right),
+    page: (limit, done) => done(null, limit),
     attempt: (outcome, done) => done(failures[outcome]),
     note: (text) => (noted = text),
     noted: (done) => done(null, noted),
@@ -92,15 +100,16 @@ const PROTOCOLS = {
   binary: thrift.TBinaryProtocol,
   'old-binary': OldBinary,
   compact: thrift.TCompactProtocol,
+  json: thrift.TJSONProtocol,
 };
 
-function dialect(command, transport, protocol) {
+function layersOf(command, transport, protocol) {
   const layer = transport === 'framed' ? thrift.TFramedTransport : thrift.TBufferedTransport;
   if (transport !== 'header') return { transport: layer, protocol: PROTOCOLS[protocol] };
   return { transport: layer, protocol: command === 'serve' ? thrift.THeaderProtocol : HeaderCalls };
 }
 
-async function serve(options, multiplexed) {
+async function serve(layers, { isHttp, multiplexed, link, place }) {
   let processor = new Exchange.Processor(handlers('first'));
   if (multiplexed) {
     const first = processor;
@@ -108,9 +117,13 @@ async function serve(options, multiplexed) {
     processor.registerProcessor('First', first);
     processor.registerProcessor('Second', new Exchange.Processor(handlers('second')));
   }
-  const server = thrift.createMultiplexServer(processor, options).on('error', console.error);
-  await once(server.listen(0, HOST), 'listening');
-  return server.address().port;
+  const tls = tlsOf(link);
+  const server = isHttp
+    ? thrift.createWebServer({ services: { '/rpc': { ...layers, processor } }, tls })
+    : thrift.createMultiplexServer(processor, { ...layers, tls });
+  server.on('error', console.error);
+  await once(server.listen(link === 'unix' ? place : { port: 0, host: HOST }), 'listening');
+  return server.address().port ?? place;
 }
 
 async function converse(client, multiplexed) {
@@ -123,24 +136,43 @@ async function converse(client, multiplexed) {
   await assert.rejects(client.attempt(3), { type: INTERNAL_ERROR });
   await assert.rejects(client.added({ x: 1, y: 1 }), { type: UNKNOWN_METHOD });
   await client.note('from the peer');
-  assert.equal(await client.noted(), 'from the peer');
+  // Over HTTP it sends the next call on another connection, without waiting for this one.
+  while ((await client.noted()) !== 'from the peer');
   return `sent=${await client.inspect(sample())} received=${inspect(await client.sample())}`;
 }
 
-async function call(options, multiplexed, port) {
-  const connection = thrift.createConnection(HOST, Number(port), options);
+function connect(layers, { isHttp, link, place }) {
+  const tls = tlsOf(link);
+  if (isHttp) {
+    return thrift.createHttpConnection(HOST, Number(place), {
+      ...layers,
+      path: '/rpc',
+      headers: { 'tk-timeout': 60_000, 'tk-key': 'the key of the exchange', 'tk-app': 'shop', 'tk-meta-tenant': 'acme' },
+      https: tls !== undefined,
+      nodeOptions: tls,
+    });
+  }
+  if (link === 'unix') return thrift.createUDSConnection(place, layers);
+  if (tls) return thrift.createSSLConnection(HOST, Number(place), { ...layers, ...tls });
+  return thrift.createConnection(HOST, Number(place), layers);
+}
+
+async function call(layers, dialect) {
+  const { multiplexed } = dialect;
+  const connection = connect(layers, dialect);
   const client = multiplexed
     ? new thrift.Multiplexer().createClient('Second', Newer, connection)
     : thrift.createClient(Newer, connection);
   // The library leaves calls pending when their connection fails.
   const broken = new Promise((_, reject) => connection.on('error', reject).on('close', reject));
-  return Promise.race([converse(client, multiplexed), broken]).finally(() => connection.destroy());
+  return Promise.race([converse(client, multiplexed), broken]).finally(() => connection.destroy?.());
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const [tag, command, transport, protocol, multiplexed, , port] = line.split(' ');
+  const [tag, command, transport, protocol, multiplexed, link, place] = line.split(' ');
   const action = command === 'serve' ? serve : call;
-  action(dialect(command, transport, protocol), multiplexed === 'true', port).then(
+  const dialect = { isHttp: transport === 'http', multiplexed: multiplexed === 'true', link, place };
+  action(layersOf(command, transport, protocol), dialect).then(
     (answer) => console.log(`${tag} ok ${answer}`),
     (error) => console.log(`${tag} failed ${JSON.stringify(error?.stack ?? 'closed')}`),
   );

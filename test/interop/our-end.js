@@ -1,12 +1,15 @@
 // Our side of the exchange: the same sample, handlers and conversation that each peer has.
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
+import { closeClient, getBalancedClient, withOptions } from 'thriftkeeper/client';
 import { loadIdl } from 'thriftkeeper/codegen';
-import { until } from '../kit/index.js';
-import { failureOf } from '../kit/lab.js';
+import { openGovernance } from 'thriftkeeper/registry';
+import { implement, startServer } from 'thriftkeeper/server';
+import { defer, recordingLogger, until } from '../kit/index.js';
+import { failureOf, memoryRegistry } from '../kit/lab.js';
 import { IDL } from './peers.js';
 
-export const { Exchange, Newer, Refused, $includes } = loadIdl(IDL);
+const { Exchange, Newer, Refused, $includes } = loadIdl(IDL);
 const { Colour, Missing } = $includes.common;
 
 const map = (...entries) => new Map(entries);
@@ -45,35 +48,100 @@ export const SAMPLE = {
   farField: 9,
 };
 
+/** `unreadable` names a field on which the peer would fail the whole message. */
+const sampleFor = ({ unreadable }) => (unreadable ? { ...SAMPLE, [unreadable]: undefined } : SAMPLE);
+
 /** We leave `defaulted` out, for the reader to fill in. */
 const inspect = (value) =>
   Object.entries({ ...SAMPLE, defaulted: 42 })
     .filter(([name, own]) => !isDeepStrictEqual(own, value[name]))
     .map(([name]) => name);
 
-/** `callers` collects the subject of each caller's certificate. */
-export function handlers(name, callers) {
+/** That of PlainLogin.java. */
+export const LOGIN = { username: 'ann', password: 'the pässword of ann' };
+
+/** `callers` collects the context of each call to `whoami`. */
+function handlers(name, { sample, callers, beforeNote }) {
   let noted = '';
   return {
-    whoami: ({ peer }) => (callers.push(peer.certificate?.subject), name),
+    whoami: (context) => (callers.push(context), name),
     inspect,
-    sample: () => SAMPLE,
+    sample: () => sample,
     subtract: (left, right) => left - right,
+    page: (limit) => limit,
     attempt(outcome) {
       if (outcome === 1) throw new Refused({ reason: 'nö', code: LEAST });
       if (outcome === 2) throw new Missing({ at: { x: 5, y: 6 } });
       if (outcome === 3) throw new Error('undeclared');
     },
-    note: (text) => void (noted = text),
+    async note(text) {
+      if (beforeNote) await beforeNote();
+      noted = text;
+    },
     noted: () => noted,
   };
 }
 
-/** Resolves to the fields that the server read or wrote wrongly, and its code for an unknown method. */
-export async function converse(client, multiplexed) {
+const NAMES = ['First', 'Second'];
+const isSecure = (link) => link === 'tls' || link === 'mutual';
+
+/** It is told no protocol and no framing: it detects them. Peers that can send a key must. */
+export async function ourServer(dialect, { ours, peer }, options = {}) {
+  const { transport, link } = dialect;
+  const { place, beforeNote, inOrder } = options;
+  const { secretKey = { http: 'the key of the exchange', sasl: LOGIN.password }[transport] } = options;
+  const registry = secretKey !== undefined && memoryRegistry();
+  if (registry) {
+    const governance = await openGovernance({ registry });
+    defer(() => governance.close());
+    for (const service of NAMES) await governance.servicePolicy({ service }).update({ secretKey });
+  }
+  const callers = [];
+  const shared = { sample: sampleFor(dialect), callers, beforeNote };
+  const mutual = link === 'mutual' && { ca: peer.cert, requestCert: true };
+  const server = await startServer({
+    services: NAMES.map((name) =>
+      implement(Exchange, handlers(name.toLowerCase(), shared), { name }),
+    ),
+    ...(link === 'unix' ? { path: place } : { registry, host: '127.0.0.1' }),
+    http: transport === 'http',
+    tls: isSecure(link) ? { ...ours, ...mutual } : undefined,
+    inOrder,
+    // HTTP clients keep their connections, and a drain would wait for those.
+    drainTimeoutMs: 0,
+    logger: recordingLogger(),
+  });
+  defer(() => server.close());
+  return { place: link === 'unix' ? place : server.port, callers };
+}
+
+/** It always writes the strict header, and reads what it is sent. */
+export async function ourClient(dialect, place, { ours, peer }, options = {}) {
+  const { transport, protocol, multiplexed, link } = dialect;
+  const { service = Newer, sasl = LOGIN } = options;
+  const client = await getBalancedClient(service, {
+    addresses: [`${link === 'unix' ? 'unix' : '127.0.0.1'}:${place}`],
+    // Left out for unframed binary, which must be the default.
+    transport: /^(unframed|sasl)/.test(transport) ? undefined : transport.replace('+zlib', ''),
+    protocol: protocol.endsWith('binary') ? undefined : protocol,
+    compression: transport.endsWith('+zlib') ? 'zlib' : undefined,
+    sasl: transport === 'sasl' ? sasl : undefined,
+    http: transport === 'http' ? { path: '/rpc' } : undefined,
+    multiplexed: multiplexed && 'Second',
+    tls: isSecure(link) && { ca: peer.cert, ...(link === 'mutual' && ours) },
+    logger: recordingLogger(),
+  });
+  defer(() => closeClient(client, { timeoutMs: 0 }));
+  return client;
+}
+
+/** Resolves to the fields that the server read or wrote wrongly, and what an unknown method gives. */
+export async function converse(client, dialect) {
+  const { multiplexed, ignoresOneway } = dialect;
   assert.equal(await client.whoami(), multiplexed ? 'second' : 'first');
   const differences = await Promise.all([10, 20, 30].map((left) => client.subtract(left, 3)));
   assert.deepEqual(differences, [7, 17, 27]);
+  assert.equal(await client.page(), 20);
   assert.equal(await client.attempt(0), undefined);
   const [refused, missing] = [
     await failureOf(client.attempt(1)),
@@ -82,12 +150,15 @@ export async function converse(client, multiplexed) {
   assert.deepEqual(refused, new Refused({ reason: 'nö', code: LEAST }));
   assert.deepEqual(missing, new Missing({ at: { x: 5, y: 6 } }));
   await assert.rejects(client.attempt(3), { code: 'INTERNAL' });
-  const { code: unknownMethod } = await failureOf(client.added({ x: 1, y: 1 }));
-  await client.note('from us');
+  const { code, executed } = await failureOf(client.added({ x: 1, y: 1 }));
+  if (ignoresOneway) {
+    const note = withOptions(client, { timeoutMs: 200 }).note('from us');
+    await assert.rejects(note, { code: 'DEADLINE_EXCEEDED', executed: 'maybe' });
+  } else await client.note('from us');
   await until(async () => (await client.noted()) === 'from us');
   return {
-    read: await client.inspect(SAMPLE),
+    read: await client.inspect(sampleFor(dialect)),
     wrote: inspect(await client.sample()),
-    unknownMethod,
+    unknownMethod: [code, executed],
   };
 }

@@ -1,6 +1,7 @@
 """Apache's Python library as server and client. peers.js describes the commands."""
 import logging
 import math
+import ssl
 import sys
 import threading
 
@@ -12,15 +13,19 @@ from thrift.protocol.TCompactProtocol import TCompactProtocolFactory
 from thrift.protocol.THeaderProtocol import THeaderProtocolFactory
 from thrift.protocol.TJSONProtocol import TJSONProtocolFactory
 from thrift.protocol.TMultiplexedProtocol import TMultiplexedProtocol
+from thrift.server.THttpServer import THttpServer
 from thrift.server.TServer import TThreadedServer
 from thrift.Thrift import TApplicationException
 from thrift.TMultiplexedProcessor import TMultiplexedProcessor
 from thrift.transport.THeaderTransport import THeaderSubprotocolID, THeaderTransformID
+from thrift.transport.THttpClient import THttpClient
 from thrift.transport.TSocket import TServerSocket, TSocket
-from thrift.transport.TTransport import TBufferedTransportFactory, TFramedTransportFactory
+from thrift.transport.TSSLSocket import TSSLServerSocket, TSSLSocket
+from thrift.transport.TTransport import TBufferedTransportFactory, TFramedTransportFactory, TSaslClientTransport
 from thrift.transport.TZlibTransport import TZlibTransport
 
 HOST = "127.0.0.1"
+KEYS = sys.argv[1]
 
 
 def same(left, right):
@@ -39,6 +44,9 @@ class Handler:
 
     def subtract(self, left, right):
         return left - right
+
+    def page(self, limit):
+        return limit
 
     def note(self, text):
         self.text = text
@@ -115,19 +123,44 @@ def factories(transport, protocol):
     return transports, TBinaryProtocolFactory(strict, strict)
 
 
-def serve(transport, protocol, multiplexed):
+def tls(side, link):
+    context = ssl.SSLContext(side)
+    context.load_cert_chain(f"{KEYS}/peer.pem", f"{KEYS}/peer.key")
+    context.load_verify_locations(f"{KEYS}/ours.pem")
+    if link == "mutual":
+        context.verify_mode = ssl.CERT_REQUIRED
+    return context
+
+
+def serve_http(processor, protocols, link):
+    server = THttpServer(processor, (HOST, 0), protocols)
+    if link != "tcp":
+        server.httpd.socket = tls(ssl.PROTOCOL_TLS_SERVER, link).wrap_socket(server.httpd.socket, server_side=True)
+    server.httpd.RequestHandlerClass.log_message = lambda *_: None
+    threading.Thread(target=server.serve, daemon=True).start()
+    return server.httpd.server_port
+
+
+def serve(transport, protocol, multiplexed, link, place):
     processor = Exchange.Processor(Handler("first"))
     if multiplexed:
         first, processor = processor, TMultiplexedProcessor()
         processor.registerProcessor("First", first)
         processor.registerProcessor("Second", Exchange.Processor(Handler("second")))
-    socket = TServerSocket(HOST, 0)
+    if transport == "http":
+        return serve_http(processor, factories(transport, protocol)[1], link)
+    if link == "unix":
+        socket = TServerSocket(unix_socket=place)
+    elif link == "tcp":
+        socket = TServerSocket(HOST, 0)
+    else:
+        socket = TSSLServerSocket(HOST, 0, ssl_context=tls(ssl.PROTOCOL_TLS_SERVER, link))
     socket.listen()
     # The server would listen again, on another port.
     socket.listen = lambda: None
     server = TThreadedServer(processor, socket, *factories(transport, protocol), daemon=True)
     threading.Thread(target=server.serve, daemon=True).start()
-    return socket.handle.getsockname()[1]
+    return place if link == "unix" else socket.handle.getsockname()[1]
 
 
 def failure_of(action, *args):
@@ -142,9 +175,24 @@ def check(holds, what):
         raise AssertionError("wrong: " + what)
 
 
-def call(transport, protocol, multiplexed, port):
-    socket = TSocket(HOST, port)
+def connection(transport, link, place):
+    context = tls(ssl.PROTOCOL_TLS_CLIENT, link) if link in ("tls", "mutual") else None
+    if transport == "http":
+        socket = THttpClient(f"{'https' if context else 'http'}://{HOST}:{place}/rpc", ssl_context=context)
+        socket.setCustomHeaders(
+            {"tk-timeout": "60000", "tk-key": "the key of the exchange", "tk-app": "shop", "tk-meta-tenant": "acme"})
+    elif context:
+        socket = TSSLSocket(HOST, int(place), ssl_context=context)
+    else:
+        socket = TSocket(unix_socket=place) if link == "unix" else TSocket(HOST, int(place))
     socket.setTimeout(20_000)
+    if transport == "sasl":
+        return TSaslClientTransport(socket, HOST, "thrift", "PLAIN", username="ann", password="the pässword of ann")
+    return socket
+
+
+def call(transport, protocol, multiplexed, link, place):
+    socket = connection(transport, link, place)
     socket.open()
     try:
         transports, protocols = factories(transport, protocol)
@@ -169,9 +217,9 @@ def call(transport, protocol, multiplexed, port):
 
 logging.disable()
 for line in sys.stdin:
-    tag, command, transport, protocol, multiplexed, _security, *port = line.split()
+    tag, command, transport, protocol, multiplexed, link, place = line.split()
     action = serve if command == "serve" else call
     try:
-        print(tag, "ok", action(transport, protocol, multiplexed == "true", *map(int, port)))
+        print(tag, "ok", action(transport, protocol, multiplexed == "true", link, place))
     except Exception as error:
         print(tag, "failed", repr(error))

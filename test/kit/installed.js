@@ -23,6 +23,9 @@ export const JARS = {
   ),
 };
 
+/** A GOPATH that holds Apache's library. */
+export const GO_LIBRARIES = env.GO_LIBRARIES || '/usr/share/gocode';
+
 /** The path of a Chromium or Chrome, if there is one. */
 export function findChromium() {
   return [
