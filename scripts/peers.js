@@ -1,7 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { findJavaTool, findZooKeeper } from '../packages/cli/dist/local-zookeeper/index.js';
-import { findChromium, GO_LIBRARIES, JARS, PYTHON, THRIFT_COMPILER } from '../test/kit/installed.js';
+import {
+  findChromium,
+  GO_LIBRARIES,
+  JARS,
+  PYTHON,
+  THRIFT_COMPILER,
+} from '../test/kit/installed.js';
 
 const GO_THRIFT = `${GO_LIBRARIES}/src/github.com/apache/thrift/lib/go/thrift`;
 

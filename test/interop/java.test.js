@@ -39,7 +39,9 @@ describe("interop with Apache's Java library", () => {
 
   for (const dialect of [sasl, http]) {
     it(`is refused by our server for a wrong key: ${dialect.transport}`, async () => {
-      const { place, callers } = await ends.server(dialect, { secretKey: 'the key of somebody else' });
+      const { place, callers } = await ends.server(dialect, {
+        secretKey: 'the key of somebody else',
+      });
       await assert.rejects(ends.peer.call(dialect, place), /TApplicationException.*key/);
       assert.deepEqual(callers, []);
     });

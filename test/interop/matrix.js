@@ -28,7 +28,11 @@ export const COMMON = [
   ...dialects(['unframed', 'framed', 'http'], ['binary', 'compact', 'json'], ['tls']),
   ...dialects(['unframed', 'framed', 'http'], ['binary'], ['mutual']),
 ];
-export const ZLIB = dialects(['unframed+zlib', 'framed+zlib'], ['binary', 'compact'], ['tcp', 'tls']);
+export const ZLIB = dialects(
+  ['unframed+zlib', 'framed+zlib'],
+  ['binary', 'compact'],
+  ['tcp', 'tls'],
+);
 export const UNIX = dialects(['unframed', 'framed'], ['binary', 'compact', 'json'], ['unix']);
 export const SASL = dialects(['sasl'], ['binary', 'compact', 'json'], ['tcp', 'tls']);
 

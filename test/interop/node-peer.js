@@ -147,7 +147,12 @@ function connect(layers, { isHttp, link, place }) {
     return thrift.createHttpConnection(HOST, Number(place), {
       ...layers,
       path: '/rpc',
-      headers: { 'tk-timeout': 60_000, 'tk-key': 'the key of the exchange', 'tk-app': 'shop', 'tk-meta-tenant': 'acme' },
+      headers: {
+        'tk-timeout': 60_000,
+        'tk-key': 'the key of the exchange',
+        'tk-app': 'shop',
+        'tk-meta-tenant': 'acme',
+      },
       https: tls !== undefined,
       nodeOptions: tls,
     });
@@ -165,13 +170,20 @@ async function call(layers, dialect) {
     : thrift.createClient(Newer, connection);
   // The library leaves calls pending when their connection fails.
   const broken = new Promise((_, reject) => connection.on('error', reject).on('close', reject));
-  return Promise.race([converse(client, multiplexed), broken]).finally(() => connection.destroy?.());
+  return Promise.race([converse(client, multiplexed), broken]).finally(() =>
+    connection.destroy?.(),
+  );
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
   const [tag, command, transport, protocol, multiplexed, link, place] = line.split(' ');
   const action = command === 'serve' ? serve : call;
-  const dialect = { isHttp: transport === 'http', multiplexed: multiplexed === 'true', link, place };
+  const dialect = {
+    isHttp: transport === 'http',
+    multiplexed: multiplexed === 'true',
+    link,
+    place,
+  };
   action(layersOf(command, transport, protocol), dialect).then(
     (answer) => console.log(`${tag} ok ${answer}`),
     (error) => console.log(`${tag} failed ${JSON.stringify(error?.stack ?? 'closed')}`),

@@ -49,7 +49,8 @@ export const SAMPLE = {
 };
 
 /** `unreadable` names a field on which the peer would fail the whole message. */
-const sampleFor = ({ unreadable }) => (unreadable ? { ...SAMPLE, [unreadable]: undefined } : SAMPLE);
+const sampleFor = ({ unreadable }) =>
+  unreadable ? { ...SAMPLE, [unreadable]: undefined } : SAMPLE;
 
 /** We leave `defaulted` out, for the reader to fill in. */
 const inspect = (value) =>
@@ -89,7 +90,8 @@ const isSecure = (link) => link === 'tls' || link === 'mutual';
 export async function ourServer(dialect, { ours, peer }, options = {}) {
   const { transport, link } = dialect;
   const { place, beforeNote, inOrder } = options;
-  const { secretKey = { http: 'the key of the exchange', sasl: LOGIN.password }[transport] } = options;
+  const { secretKey = { http: 'the key of the exchange', sasl: LOGIN.password }[transport] } =
+    options;
   const registry = secretKey !== undefined && memoryRegistry();
   if (registry) {
     const governance = await openGovernance({ registry });
