@@ -137,6 +137,13 @@ describe('handlers that do not settle', () => {
     assert.deepEqual(changes, [false, true]);
   });
 
+  it('leave it in service while it works through a backlog of oneway calls', () => {
+    const { sim, changes } = hold({}, 0, {});
+    sim.burst(0, 16_000, { handler: sim.waits(2000), timeoutMs: Infinity, oneway: true });
+    sim.run(60_000);
+    assert.deepEqual(changes, []);
+  });
+
   for (const [when, ...setUp] of [
     ['slots are left', {}, 900, {}],
     ['their callers still wait', {}, 1024, { timeoutMs: Infinity }],

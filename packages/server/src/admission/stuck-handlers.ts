@@ -47,10 +47,13 @@ export class StuckHandlers {
     // With a user's own limit, long oneway jobs may well be meant to fill it.
     const givenUp = (call: Candidate): boolean =>
       call.abandoned !== undefined || now >= call.deadline || (call.oneway && adaptive);
-    const stuck = pending.list().filter(givenUp);
-    this.#fullSince = stuck.length >= maxConcurrency ? (this.#fullSince ?? now) : undefined;
+    const unwanted = pending.list().filter(givenUp);
+    this.#fullSince = unwanted.length >= maxConcurrency ? (this.#fullSince ?? now) : undefined;
+    // A backlog fills the slots too, but with handlers that come and go.
+    const stuck = unwanted.filter(({ ticket }) => now - ticket!.since >= STUCK_MS);
+    const sick = stuck.length >= maxConcurrency && now - (this.#fullSince ?? now) >= STUCK_MS;
 
-    if (this.#state === 'healthy' && now - (this.#fullSince ?? now) >= STUCK_MS) {
+    if (this.#state === 'healthy' && sick) {
       this.#state = 'sick';
       this.#logger.error(
         `Leaving service: every slot is held by a handler that has not settled ${STUCK_MS / 1000} s after its caller gave up (${byMethod(stuck)}).`,
