@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { selfSigned } from '../kit/certificates.js';
-import { freePort, sharedZooKeeper, startNode, until } from '../kit/index.js';
+import { defer, freePort, sharedZooKeeper, startNode, until } from '../kit/index.js';
 import { failureOf, heldHandler, labClient, labPair, serveLab } from '../kit/lab.js';
 import { Load } from './load.js';
 
@@ -126,7 +126,15 @@ describe('bootstrap', function () {
     assert.deepEqual(load.failures, []);
 
     process.kill(frozen, 'SIGSTOP');
+    // Every other one goes to the frozen worker, and must not outlive it.
+    let closed = 0;
+    for (let count = 0; count < 6; count++) {
+      const socket = connect(Number(addresses[0].split(':').at(-1)), '127.0.0.1');
+      socket.on('error', () => {}).on('close', () => closed++);
+      defer(() => socket.destroy());
+    }
     await child.waitForLine(/Killing worker \d.*workerTimeoutMs/);
+    await until(() => closed === 3);
     const successor = await until(() => pidsOf('loaded')[2]);
     await child.waitForLine(new RegExp(`serving on \\d+ in ${successor}`));
     assert.deepEqual(await reached(trusting), [other, successor].sort());

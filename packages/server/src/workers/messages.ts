@@ -77,6 +77,7 @@ interface Port {
   send?(
     message: Envelope,
     handle: Socket | undefined,
+    options: { keepOpen: boolean },
     done: (error: Error | null) => void,
   ): unknown;
   on(event: string, listener: (message: Envelope, handle?: Socket) => void): unknown;
@@ -103,15 +104,7 @@ export class Link<Remote extends Methods<Remote>> {
     method: K,
     ...args: Parameters<Remote[K]>
   ): Promise<Awaited<ReturnType<Remote[K]>>> {
-    const id = ++this.#lastId;
-    return new Promise((resolve, reject) => {
-      this.#pending.set(id, ({ result, error, stack }) => {
-        this.#pending.delete(id);
-        if (error === undefined) resolve(result as Awaited<ReturnType<Remote[K]>>);
-        else reject(Object.assign(new Error(error), stack && { stack }));
-      });
-      this.#send({ id, method, args });
-    });
+    return this.#ask(method, args) as Promise<Awaited<ReturnType<Remote[K]>>>;
   }
 
   /** Calls a method and waits for nothing. */
@@ -119,8 +112,10 @@ export class Link<Remote extends Methods<Remote>> {
     this.#send({ method, args });
   }
 
+  /** We close our copy, since Node would keep it open for good if the worker died before taking it. */
   handOver(socket: Socket): void {
-    this.#send({ method: 'accept', args: [] }, socket);
+    const close = (): void => void socket.destroy();
+    this.#ask('accept', [], socket).then(close, close);
   }
 
   /** Fails the calls that wait for an answer. */
@@ -128,19 +123,30 @@ export class Link<Remote extends Methods<Remote>> {
     for (const settle of this.#pending.values()) settle({ error: why });
   }
 
+  #ask(method: string, args: unknown[], socket?: Socket): Promise<unknown> {
+    const id = ++this.#lastId;
+    return new Promise((resolve, reject) => {
+      this.#pending.set(id, ({ result, error, stack }) => {
+        this.#pending.delete(id);
+        if (error === undefined) resolve(result);
+        else reject(Object.assign(new Error(error), stack && { stack }));
+      });
+      this.#send({ id, method, args }, socket);
+    });
+  }
+
   #send(message: Message, socket?: Socket): void {
-    this.#port.send!({ thriftkeeper: message }, socket, (error) => {
+    this.#port.send!({ thriftkeeper: message }, socket, { keepOpen: true }, (error) => {
       if (!error) return;
-      socket?.destroy();
       if (message.method !== undefined) this.#pending.get(message.id!)?.({ error: error.message });
     });
   }
 
   async #serve(local: object, { id, method, args }: Message, handle?: Socket): Promise<void> {
     const run = (local as Record<string, (...args: unknown[]) => unknown>)[method!]!;
-    if (id === undefined) return void run.call(local, ...args!, handle);
+    if (id === undefined) return void run.apply(local, args!);
     try {
-      this.#send({ id, result: await run.apply(local, args!) });
+      this.#send({ id, result: await run.call(local, ...args!, handle) });
     } catch (error) {
       const stack = error instanceof Error ? error.stack : undefined;
       this.#send({ id, error: errorText(error), stack });
