@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { deflateSync } from 'node:zlib';
+import { constants, deflateRawSync, deflateSync, inflateSync } from 'node:zlib';
+import { withOptions } from 'thriftkeeper/client';
 import { defer, fromRoot, startNode, startProgram, until } from '../kit/index.js';
-import { failureOf, labClient, labPair } from '../kit/lab.js';
+import { failureOf, heldHandler, labClient, labPair } from '../kit/lab.js';
 
 const MB = 2 ** 20;
 const SERVER = 'test/rpc/small-heap-server.js';
@@ -50,6 +51,69 @@ describe('a server with a heap of 256 MB', function () {
     assert.match(`${reply}`, /TOO_LARGE: .*maxMemoryBytes.*executed: no/);
     await assertStillServes();
   });
+
+  it('refuses millions of structs through TZlibTransport, SASL, TTHeader, JSON and HTTP', async () => {
+    await start();
+    const count = 4_000_000;
+    const list = [head('climb'), hex('0c00010f00010c'), int(count), Buffer.alloc(count + 2)];
+    const binary = Buffer.concat(list);
+    const json = `[1,"climb",1,1,{"1":{"rec":{"1":{"lst":["rec",${count}${',{}'.repeat(count)}]}}}}]`;
+    const framed = (...parts) => Buffer.concat([int(Buffer.concat(parts).length), ...parts]);
+    const flushed = { finishFlush: constants.Z_SYNC_FLUSH };
+    const login = [hex('01'), framed(Buffer.from('PLAIN')), hex('05'), framed(hex('00610062'))];
+    for (const [request, unpack = String] of [
+      [deflateSync(binary, flushed), (reply) => `${inflateSync(reply, flushed)}`],
+      [Buffer.concat([...login, framed(binary)])],
+      [framed(hex('1000000000000001000100000000'), binary)],
+      [`POST / HTTP/1.1\r\nhost: a\r\ncontent-length: ${json.length}\r\n\r\n${json}`],
+    ]) {
+      const socket = await rawClient(port);
+      const chunks = [];
+      socket.on('data', (chunk) => chunks.push(chunk)).write(request);
+      await until(() => /TOO_LARGE: .*maxMemoryBytes/.test(unpack(Buffer.concat(chunks))));
+    }
+    await assertStillServes();
+  });
+
+  it('reads a JSON string of 20 million control characters and an escape', async () => {
+    await start();
+    const socket = await rawClient(port);
+    socket.write(`[1,"note",4,1,{"1":{"str":"${'\x01'.repeat(20_000_000)}\\n"}}][1,"whoami",1,2,{}]`);
+    const [reply] = await once(socket, 'data');
+    assert.match(`${reply}`, /"lab"/);
+    await assertStillServes();
+  });
+
+  it('closes a zlib stream whose message inflates without end', async () => {
+    await start();
+    const list = [head('climb'), hex('0c00010f00010c'), int(1000)];
+    const struct = Buffer.concat([hex('0b0009'), int(MB), Buffer.alloc(MB + 1)]);
+    const flushed = { finishFlush: constants.Z_SYNC_FLUSH };
+    const rest = Array(1000).fill(deflateRawSync(struct, flushed));
+    (await rawClient(port)).write(Buffer.concat([deflateSync(Buffer.concat(list), flushed), ...rest]));
+    await child.waitForLine(/a message of \d+ bytes is over .*maxMemoryBytes/);
+    await assertStillServes();
+  });
+
+  for (const kind of ['framed', 'unframed']) {
+    it(`reads 100 ${kind} messages of 2 MB a few at a time, and runs them all`, async () => {
+      await start();
+      const padding = Buffer.alloc(2_000_000);
+      const before = Buffer.concat([head('whoami'), hex('0b0009'), int(padding.length)]);
+      const prefix = kind === 'framed' ? [int(before.length + padding.length + 1)] : [];
+      const sockets = await Promise.all(Array.from({ length: 100 }, () => rawClient(port)));
+      const replies = sockets.map((socket) => once(socket, 'data'));
+      for (const socket of sockets) {
+        socket.write(Buffer.concat([...prefix, before]));
+        socket.write(padding);
+      }
+      await until(() => sockets.some(({ writableLength }) => writableLength === 0));
+      for (let call = 0; call < 20; call++) assert.equal(await client.whoami(), 'lab');
+      for (const socket of sockets) socket.write(hex('00'));
+      for (const [reply] of await Promise.all(replies)) assert.match(`${reply}`, /lab\0$/);
+      await assertStillServes();
+    });
+  }
 
   it('drops the replies of three callers that ask for 900 of 1.5 MB and never read', async () => {
     await start({ messageTimeoutMs: 3000 });
@@ -113,6 +177,31 @@ describe('a server with a heap of 256 MB', function () {
 });
 
 describe('limits.maxMemoryBytes', () => {
+  const text = 'x'.repeat(5000);
+  for (const [what, send] of Object.entries({
+    arguments: (client) => client.echo(text),
+    metadata: (client) => withOptions(client, { metadata: { text } }).echo(''),
+  })) {
+    it(`refuses small calls whose ${what} fill it, and still serves smaller ones`, async () => {
+      const echo = heldHandler();
+      const { client } = await labPair({ limits: { maxMemoryBytes: MB }, handlers: { echo } });
+      const calls = Array.from({ length: 300 }, () => send(client).catch((error) => error));
+      assert.match(`${await calls.at(-1)}`, /maxMemoryBytes/);
+      const padding = Buffer.alloc(100);
+      const others = await Promise.all(Array.from({ length: 20 }, () => client.blob(1, padding)));
+      assert.equal(others.length, 20);
+      assert.ok(echo.calls.length * text.length < 0.8 * MB);
+      for (const { resolve } of echo.calls) resolve('');
+    });
+  }
+
+  it('logs a oneway call that is too large', async () => {
+    const { server } = await labPair({ limits: { maxMemoryBytes: MB } });
+    const note = [head('note'), hex('0b0001'), int(0.78 * MB), Buffer.alloc(0.78 * MB + 1)];
+    (await rawClient(server.port)).write(Buffer.concat(note));
+    await until(() => /oneway and so lost.*maxMemoryBytes/.test(server.logger.messages('warn')));
+  });
+
   it('is told to our clients, and is all free again after calls of every outcome', async () => {
     const { client } = await labPair({ limits: { maxMemoryBytes: 4 * MB } });
     const tree = { children: Array(100_000).fill({}) };

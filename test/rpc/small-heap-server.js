@@ -1,4 +1,4 @@
-// A server with default options, whose `blob` answers late and whose `echo` never does.
+// A server with default options and HTTP, whose `blob` answers late and whose `echo` never does.
 import { setTimeout as delay } from 'node:timers/promises';
 import { implement, startServer } from 'thriftkeeper/server';
 import { Lab } from '../../gen-nodejs/lab.js';
@@ -15,6 +15,7 @@ const { port } = await startServer({
   services: [implement(Lab, handlers)],
   registry: false,
   host: '127.0.0.1',
+  http: true,
   limits: JSON.parse(process.argv[2] ?? '{}'),
 });
 process.on('message', (message) => {

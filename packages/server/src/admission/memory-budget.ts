@@ -5,7 +5,10 @@ export const SMALL_BYTES = 64 * 1024;
  * How full the budget may be for each use to go on. Replies that nobody reads stop first. A large
  * request can still be read when there is no room to keep it, and so is refused in words.
  */
-const LEVELS = { backlog: 1 / 2, large: 3 / 4, reading: 7 / 8, small: 1 } as const;
+const LEVELS = { backlog: 1 / 2, large: 3 / 4, reading: 7 / 8, reply: 15 / 16, small: 1 } as const;
+
+/** Past the level for large requests, a small one must leave room for this many of its size. */
+const SMALL_MARGIN = 256;
 
 export type MemoryUse = keyof typeof LEVELS;
 
@@ -13,8 +16,10 @@ export type MemoryUse = keyof typeof LEVELS;
 export class MemoryBudget {
   readonly maxBytes: number;
   #usedBytes = 0;
-  /** Those that read a message of over a sixteenth of the budget, the earliest first. */
-  readonly #hugeReaders = new Set<object>();
+  /** What is set aside for each half-received message, by its reader, the earliest first. */
+  readonly #reserved = new Map<object, number>();
+  /** Those readers again. A huge message takes over a sixteenth of the budget. */
+  readonly #readers = { ordinary: new Set<object>(), huge: new Set<object>() };
   readonly #waiting = new Set<() => void>();
 
   constructor(maxBytes: number) {
@@ -38,25 +43,41 @@ export class MemoryBudget {
     for (const retry of this.#waiting) retry();
   }
 
+  /** Whether there is room to keep a request. The smaller it is, the later it is refused. */
+  admits(bytes: number): boolean {
+    if (bytes <= this.room('large')) return true;
+    return bytes <= SMALL_BYTES && bytes * SMALL_MARGIN <= this.room('small');
+  }
+
   /**
-   * Whether `reader`, which counts for `heldBytes`, may go on with a message of `bytes`. Huge ones
-   * leave half of the budget to others, but for the earliest, so that one can always be finished.
+   * Whether `reader` may have `bytes` set aside for a message. Readers leave half of the budget
+   * free, so that there is room to keep what they read, but for the earliest of each size.
    */
-  mayRead(reader: object, bytes: number, heldBytes: number): boolean {
-    const [earliest = reader] = this.#hugeReaders;
-    const missing = bytes - heldBytes;
-    if (earliest === reader) return missing <= Math.max(0, this.room('reading'));
-    return missing <= this.room(this.#isHuge(bytes) ? 'backlog' : 'reading');
+  mayReserve(reader: object, bytes: number): boolean {
+    // An unframed message shows its size bit by bit, and one of those must be able to finish.
+    const [earliest] = this.#reserved.keys();
+    if (earliest === reader) return true;
+    const [earliestAlike = reader] = this.#readersOf(bytes);
+    const missing = bytes - (this.#reserved.get(reader) ?? 0);
+    return missing <= this.room(earliestAlike === reader ? 'reading' : 'backlog');
   }
 
-  /** `reader` has set aside `bytes` for a message, or with 0 is done with it. */
-  reads(reader: object, bytes: number): void {
-    if (this.#isHuge(bytes)) this.#hugeReaders.add(reader);
-    else this.#hugeReaders.delete(reader);
+  /** Sets aside `bytes` in all for the message of `reader`, or with 0 frees them. */
+  reserve(reader: object, bytes: number): void {
+    const before = this.#reserved.get(reader) ?? 0;
+    const [was, is] = [this.#readersOf(before), this.#readersOf(bytes)];
+    if (bytes === 0 || was !== is) was.delete(reader);
+    if (bytes === 0) {
+      this.#reserved.delete(reader);
+    } else {
+      this.#reserved.set(reader, bytes);
+      is.add(reader);
+    }
+    this.add(bytes - before);
   }
 
-  #isHuge(bytes: number): boolean {
-    return bytes > this.maxBytes / 16;
+  #readersOf(bytes: number): Set<object> {
+    return bytes > this.maxBytes / 16 ? this.#readers.huge : this.#readers.ordinary;
   }
 
   /** Calls `then` once, when bytes have been freed and `fits`. Returns what ends the wait early. */

@@ -1,9 +1,14 @@
 import { MAX_TIMER_MS } from '#support';
 import { Header, NO_ENTRIES, numberIn, type HeaderEntries, type SaslLogin } from '#wire';
 
+/** What an entry takes beside its text. */
+const ENTRY_BYTES = 48;
+
 /** A request's headers, parsed. Requests with the same headers share one of these. */
 export class RequestHeaders {
   readonly entries: HeaderEntries;
+  /** About what the entries take in memory. Each call counts it, though they may share them. */
+  readonly bytes: number;
   readonly speaksExtensions: boolean;
   /** `Infinity` where it gives none. */
   readonly timeoutMs: number;
@@ -16,6 +21,9 @@ export class RequestHeaders {
   /** A connection's SASL name counts as the application, and its password as the key. */
   constructor(entries: HeaderEntries, login?: SaslLogin) {
     this.entries = entries;
+    let bytes = 0;
+    for (const name in entries) bytes += ENTRY_BYTES + name.length + entries[name]!.length;
+    this.bytes = bytes;
     this.speaksExtensions = numberIn(entries, Header.version) !== undefined;
     const timeoutMs = numberIn(entries, Header.timeout);
     // A longer timer would fire at once.

@@ -73,7 +73,7 @@ export class Dispatcher {
       if (this.#decode(call, reader)) call.run();
       return;
     }
-    const refusal = gate.refusal(call) ?? this.#lackOfMemory(reader) ?? scheduler.refusal(call);
+    const refusal = gate.refusal(call) ?? this.#lackOfMemory(call, reader) ?? scheduler.refusal(call);
     if (refusal !== undefined) return call.fail(refusal);
     const { quota } = gate;
     const granted = quota === undefined || quota.take(call.receivedAt);
@@ -104,22 +104,22 @@ export class Dispatcher {
     this.memory.add(-call.heldBytes);
     if (call.route?.gate === undefined) return;
     if (ran) this.scheduler.release(call);
-    else if (failure === EXPIRED || failure?.code === 'OVERLOADED') {
+    else if (failure !== undefined && wasShed(call, failure)) {
       this.shedLog.count(call.method.name, call.oneway, failure.message);
     }
     if (this.reporter?.active) this.#report(this.reporter, call, failure);
   }
 
-  #lackOfMemory(reader: Reader): Failure | undefined {
-    const bytes = reader.end - reader.pos;
-    if (bytes <= this.memory.room(bytes > SMALL_BYTES ? 'large' : 'small')) return undefined;
+  #lackOfMemory(call: IncomingCall, reader: Reader): Failure | undefined {
+    const bytes = reader.end - reader.pos + call.headers.bytes;
+    if (this.memory.admits(bytes)) return undefined;
     return bytes > this.memory.largest ? this.#tooLarge() : NO_MEMORY;
   }
 
   /** The values may take what the memory budget has left, and count in it until the call ends. */
   #decode(call: IncomingCall, reader: Reader): boolean {
     const { memory } = this;
-    const bytes = reader.end - reader.pos;
+    const bytes = reader.end - reader.pos + call.headers.bytes;
     const room = memory.room('large');
     reader.maxCells = Math.min(MAX_CELLS, Math.max(room - bytes, SMALL_BYTES) / CELL_BYTES) | 0;
     try {
@@ -161,4 +161,10 @@ export class Dispatcher {
       peerApp: call.headers.app,
     }));
   }
+}
+
+/** A oneway call that is too large counts, since only the log can tell of it. */
+function wasShed({ oneway }: IncomingCall, failure: Failure): boolean {
+  const { code } = failure;
+  return failure === EXPIRED || code === 'OVERLOADED' || (oneway && code === 'TOO_LARGE');
 }

@@ -23,9 +23,16 @@ function closingQuote({ buf, pos, end }: Reader): number {
   }
 }
 
+/** A piece that cuts no escape in two. `replace` holds all of its matches at once. */
+const PIECE = /(?:\\u.{4}|\\.|.){1,4096}/gs;
+const parse = (text: string): string => JSON.parse(`"${text}"`) as string;
+
 function unescape(text: string): string {
   try {
-    return JSON.parse(`"${text.replace(CONTROL, escapeControl)}"`) as string;
+    if (text.search(CONTROL) < 0) return parse(text);
+    return text.replace(PIECE, (piece) =>
+      piece.includes('\\') ? parse(piece.replace(CONTROL, escapeControl)) : piece,
+    );
   } catch {
     throw invalid('a string holds an escape that JSON lacks');
   }

@@ -21,11 +21,10 @@ export class ConnectionMemory {
 
   /** What the message at hand holds. 0 ends it, and frees what was set aside for it. */
   setPartial(bytes: number): void {
-    if (this.#closed) return;
-    if (bytes === 0 && this.#reservedBytes > 0) this.#budget.reads(this, (this.#reservedBytes = 0));
-    const change = Math.max(bytes, this.#reservedBytes) - this.#partialBytes;
-    this.#partialBytes += change;
-    this.#budget.add(change);
+    this.#partialBytes = bytes;
+    if (bytes > 0) return;
+    this.#stopWaiting?.();
+    if (this.#reservedBytes > 0) this.#budget.reserve(this, (this.#reservedBytes = 0));
   }
 
   setUnsent(bytes: number): void {
@@ -53,14 +52,11 @@ export class ConnectionMemory {
       );
       return false;
     }
-    const bytes = Math.max(expectedBytes, this.#partialBytes);
     // A size that is merely declared sets nothing aside.
-    if (this.#partialBytes <= SMALL_BYTES || bytes <= this.#reservedBytes) return true;
-    const fits = (): boolean => budget.mayRead(this, bytes, this.#partialBytes);
-    const reserve = (): void => {
-      budget.reads(this, (this.#reservedBytes = bytes));
-      this.setPartial(bytes);
-    };
+    if (this.#partialBytes <= SMALL_BYTES || this.#closed) return true;
+    if (expectedBytes <= this.#reservedBytes) return true;
+    const fits = (): boolean => budget.mayReserve(this, expectedBytes);
+    const reserve = (): void => budget.reserve(this, (this.#reservedBytes = expectedBytes));
     this.#stopWaiting?.();
     if (fits()) {
       reserve();
@@ -74,7 +70,6 @@ export class ConnectionMemory {
   }
 
   close(): void {
-    this.#stopWaiting?.();
     this.setPartial(0);
     this.setUnsent(0);
     this.#closed = true;

@@ -61,6 +61,8 @@ export class Exchange implements Responder {
   begin(): void {
     const request = this.#request;
     const { headers, method } = request;
+    // The caller left while the application that mounted us was busy, so no `close` will come.
+    if (this.#response.destroyed) return;
     this.#response.on('close', () => this.#onClose());
     if (this.#owner.dispatcher.settings.sasl) {
       const message = 'This server demands SASL, which HTTP does not carry.';
