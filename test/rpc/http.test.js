@@ -267,6 +267,29 @@ describe('Thrift over HTTP', () => {
     assert.equal(await (await clientOf([{ address }], { http: { path: '/rpc' } })).echo('a'), 'a');
   });
 
+  it('keeps no memory for a caller that left before the application passed it on', async () => {
+    const blob = () => Buffer.alloc(2 ** 21);
+    const server = await serve({ limits: { maxMemoryBytes: 2 ** 20 }, handlers: { blob } });
+    let passedOn = false;
+    const front = await listen((request, response) => {
+      request.body = Buffer.from('[1,"blob",1,7,{}]');
+      response.on('close', () => {
+        server.handleHttp(request, response);
+        passedOn = true;
+      });
+      request.socket.destroy();
+    });
+    await assert.rejects(post(front, ''));
+    await until(() => passedOn);
+    assert.equal(await (await clientOf([server])).echo('a'), 'a');
+  });
+
+  it('reads escapes anywhere in a long JSON string that has bare control characters', async () => {
+    const sent = '\x01a\\u00e9\\\\u\\ud83d\\ude00\\"'.repeat(5000);
+    const { text } = await post(await serve(), echoInJson(sent));
+    assert.equal(JSON.parse(text)[4][0].str, '\x01aé\\u😀"'.repeat(5000));
+  });
+
   it('is mounted in an Express application, also behind its body parsers', async () => {
     const { default: express } = await import('express');
     const { handleHttp } = await serveLab();

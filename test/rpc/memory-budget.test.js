@@ -78,7 +78,9 @@ describe('a server with a heap of 256 MB', function () {
   it('reads a JSON string of 20 million control characters and an escape', async () => {
     await start();
     const socket = await rawClient(port);
-    socket.write(`[1,"note",4,1,{"1":{"str":"${'\x01'.repeat(20_000_000)}\\n"}}][1,"whoami",1,2,{}]`);
+    socket.write(
+      `[1,"note",4,1,{"1":{"str":"${'\x01'.repeat(20_000_000)}\\n"}}][1,"whoami",1,2,{}]`,
+    );
     const [reply] = await once(socket, 'data');
     assert.match(`${reply}`, /"lab"/);
     await assertStillServes();
@@ -90,7 +92,9 @@ describe('a server with a heap of 256 MB', function () {
     const struct = Buffer.concat([hex('0b0009'), int(MB), Buffer.alloc(MB + 1)]);
     const flushed = { finishFlush: constants.Z_SYNC_FLUSH };
     const rest = Array(1000).fill(deflateRawSync(struct, flushed));
-    (await rawClient(port)).write(Buffer.concat([deflateSync(Buffer.concat(list), flushed), ...rest]));
+    (await rawClient(port)).write(
+      Buffer.concat([deflateSync(Buffer.concat(list), flushed), ...rest]),
+    );
     await child.waitForLine(/a message of \d+ bytes is over .*maxMemoryBytes/);
     await assertStillServes();
   });

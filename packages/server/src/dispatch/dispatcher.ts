@@ -73,7 +73,8 @@ export class Dispatcher {
       if (this.#decode(call, reader)) call.run();
       return;
     }
-    const refusal = gate.refusal(call) ?? this.#lackOfMemory(call, reader) ?? scheduler.refusal(call);
+    const refusal =
+      gate.refusal(call) ?? this.#lackOfMemory(call, reader) ?? scheduler.refusal(call);
     if (refusal !== undefined) return call.fail(refusal);
     const { quota } = gate;
     const granted = quota === undefined || quota.take(call.receivedAt);
