@@ -157,6 +157,29 @@ function describeValues(compiler, generator, protocol) {
     assert.deepEqual([Object.prototype.toString, ''.write], [toString, undefined]);
   });
 
+  it("hides the hooks for struct keys from a value's getters, and ends them on a failure", async () => {
+    const { toString } = Object.prototype;
+    const hooks = () => [Object.prototype.toString, ''.write];
+    const seen = [];
+    const values = {
+      byItem: { [structKey(new types.Item({ id: 1 }))]: 1 },
+      byName: {},
+      get last() {
+        return seen.push(hooks()) > 0;
+      },
+    };
+    const { client } = await link(Shop, native.Shop);
+    await client.swap(values);
+    await assert.rejects(client.swap({ byItem: values.byItem, last: 'no' }), /last/);
+    seen.push(hooks());
+
+    const reading = await link(native.Shop, Shop);
+    const failsLate = { byItem: map([{ id: 1 }, 1]), byList: map([[1], 1]) };
+    await assert.rejects(reading.client.swap(failsLate), /a list as/);
+    seen.push(hooks());
+    for (const each of seen) assert.deepEqual(each, [toString, undefined]);
+  });
+
   it('makes a key of a struct with any kind of field', () => {
     const values = apacheValues(types);
     values.byItem = { [structKey(new types.Item({ id: 5 }))]: 1 };

@@ -138,8 +138,11 @@ export class GeneratedCodec implements MethodCodec {
       output.begin(w);
       try {
         write(standIns, value);
+        // The search reads the user's getters, which must not see the hook for struct keys.
+        output.end();
         if (output.wroteTextKeys) disguised = withDisguisedKeys(value);
       } catch (error) {
+        output.end();
         if (!(error instanceof TypeError && (disguised = withDisguisedKeys(value)))) throw error;
       }
       if (disguised !== undefined) {

@@ -140,6 +140,13 @@ describe('the JSON form', function () {
     );
   });
 
+  it('reads a whole number with a point or an exponent, as text too', () => {
+    assert.deepEqual(fromJson(Order, '{ "id": 1e3, "count": 2.0 }'), { id: 1000n, count: 2 });
+    for (const id of ['1.5', '1.00000000000000000001', '9007199254740993.0']) {
+      assert.throws(() => fromJson(Order, `{ "id": ${id} }`), /expected a whole number/);
+    }
+  });
+
   it('refuses what does not fit, with its path', () => {
     for (const [json, message] of [
       [{}, /^Order\.id: this required field is missing/],

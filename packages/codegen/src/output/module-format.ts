@@ -1,7 +1,7 @@
 /** Which kind of module the project around an output folder can load. */
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { getTsconfig } from 'get-tsconfig';
+import { getTsconfig, type TsConfigResult } from 'get-tsconfig';
 import { errorText } from '#support';
 import type { ModuleFormat } from '../emit/module-source.js';
 
@@ -32,15 +32,24 @@ export function javaScriptFormat(out: string): ChosenFormat {
  */
 export function typeScriptFormat(out: string, given: ImportExtension | undefined): ChosenFormat {
   if (given) return { commonJs: false, extension: IMPORT_EXTENSIONS[given] };
-  const tsconfig = getTsconfig(path.resolve(out));
-  const options = tsconfig?.config.compilerOptions;
+  let tsconfig: TsConfigResult | null;
+  try {
+    tsconfig = getTsconfig(path.resolve(out));
+  } catch (error) {
+    // What it extends may not be installed, as in a build step that only generates.
+    return withoutTsconfig(`The nearest tsconfig.json cannot be read (${errorText(error)})`);
+  }
+  if (!tsconfig) return withoutTsconfig('There is no tsconfig.json');
+  const options = tsconfig.config.compilerOptions;
   const takesTs = options?.allowImportingTsExtensions || options?.rewriteRelativeImportExtensions;
-  const format = { commonJs: false, extension: takesTs ? '.ts' : '.js' } as const;
-  if (tsconfig) return format;
+  return { commonJs: false, extension: takesTs ? '.ts' : '.js' };
+}
+
+function withoutTsconfig(reason: string): ChosenFormat {
   const advice =
-    'There is no tsconfig.json, so the modules import one another as ".js". ' +
+    `${reason}, so the modules import one another as ".js". ` +
     "To run them under Node's type stripping, add --import-extension ts.";
-  return { ...format, advice };
+  return { commonJs: false, extension: '.js', advice };
 }
 
 function isEsmFolder(folder: string): boolean {

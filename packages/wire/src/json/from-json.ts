@@ -1,4 +1,4 @@
-import { LosslessNumber, parse } from 'lossless-json';
+import { isSafeNumber, LosslessNumber, parse } from 'lossless-json';
 import type { EnumSchema, FieldSchema, MethodSchema, TypeRef } from '#interface';
 import { didYouMean, errorText } from '#support';
 import { keyOf } from '../codec/struct-value.js';
@@ -49,7 +49,10 @@ function wrong(expected: string, json: unknown): WireError {
 /** A number as it was written. It may be in quotes, as a key of a map must be. */
 function digitsOf(json: unknown, form: RegExp, expected: string): string {
   let text = json instanceof LosslessNumber ? json.value : json;
-  if (typeof json === 'number' || typeof json === 'bigint') {
+  if (json instanceof LosslessNumber && !form.test(json.value) && isSafeNumber(json.value)) {
+    // Other languages write a whole number as 1.0 or 1e3, which JSON.parse hides.
+    if (Number.isSafeInteger(Number(json.value))) text = String(Number(json.value));
+  } else if (typeof json === 'number' || typeof json === 'bigint') {
     text = Object.is(json, -0) ? '-0' : String(json);
   }
   if (typeof text === 'string' && form.test(text)) return text;
