@@ -1,5 +1,6 @@
 // Whole calls, ours beside the peers'. Each figure and ratio is the median of rounds that take turns.
 import { cleanUp } from '../test/kit/clean-up.js';
+import { selfSigned } from '../test/kit/certificates.js';
 import { CONTENDERS } from './contenders.js';
 import { figure, median, printTable } from './table.js';
 
@@ -22,6 +23,41 @@ export const CASES = {
     inFlight: 16,
     who: [OURS, ...NODE_PEERS, 'Java'],
   },
+  fleet: {
+    title: '20 instances in one process: getUser, 64 in flight',
+    work: 'getUser',
+    inFlight: 64,
+    options: { instances: 20 },
+    who: [OURS, 'thrift', 'Raw sockets'],
+  },
+  hops: {
+    title: 'Two hops: getUser, 64 in flight',
+    work: 'getUser',
+    inFlight: 64,
+    options: { via: 'relay' },
+    who: ['Thriftkeeper with parent', 'thrift', OURS, 'Thriftkeeper with propagate', 'Raw sockets'],
+  },
+  gateway: {
+    title: 'A gateway on node:http: 64 connections, one getUser for each request',
+    work: 'getUser',
+    inFlight: 64,
+    options: { via: 'gateway' },
+    who: [OURS, 'thrift', 'Gateway with no call'],
+  },
+  orders: {
+    title: '100 orders with a map, i64 lists and Chinese or accented text, 16 in flight',
+    work: 'listOrders',
+    inFlight: 16,
+    who: ['Thriftkeeper, orders', 'thrift, orders'],
+  },
+  tls: {
+    title: 'TLS: getUser, 64 in flight',
+    work: 'getUser',
+    inFlight: 64,
+    secure: true,
+    who: [OURS, 'thrift'],
+  },
+  '64kb': { title: '64 KB echo, 16 in flight', work: 'echo64K', inFlight: 16, who: EVERYONE },
   '1kb': { title: '1 KB echo, 64 in flight', work: 'echo1K', inFlight: 64, who: EVERYONE },
   '1mb': { title: '1 MB echo, 4 in flight', work: 'echo1M', inFlight: 4, who: EVERYONE },
   '1mb-held': {
@@ -75,7 +111,7 @@ export const CASES = {
     inFlight: 16,
     who: ['2 workers', '1 worker'],
   },
-  fleet: {
+  instances: {
     title: 'Many instances in one process: getUser, 1 in flight',
     work: 'getUser',
     inFlight: 1,
@@ -83,20 +119,29 @@ export const CASES = {
   },
 };
 
-const WARM_UP_MS = 1500;
+/** The same contender from another built checkout, which `--against` names. */
+const OTHER = 'The other checkout';
 
-async function runRounds({ who, work, inFlight, options }, { rounds, ms }) {
+async function newCertificate() {
+  const { key, cert } = await selfSigned('bench');
+  return { key: String(key), cert: String(cert) };
+}
+
+async function runRounds({ who, work, inFlight, secure, ...plan }, { rounds, ms, warmUpMs, against }) {
+  const options = { ...plan.options, tls: secure && (await newCertificate()) };
+  const start = (name) =>
+    name === OTHER ? CONTENDERS[who[0]]({ ...options, checkout: against }) : CONTENDERS[name](options);
   const contenders = [];
-  for (const name of who) contenders.push(await CONTENDERS[name](options));
+  for (const name of who) contenders.push(await start(name));
   const round = { work, inFlight, ms };
   if (inFlight === undefined) {
     const thrift = await CONTENDERS.thrift();
-    const capacity = async () => (await thrift({ work, inFlight: 64, ms: WARM_UP_MS })).rate;
+    const capacity = async () => (await thrift({ work, inFlight: 64, ms: warmUpMs })).rate;
     round.perSecond = Math.max(await capacity(), await capacity()) / 2;
   }
   // The JVM's compilers take longer.
   for (const [index, measure] of contenders.entries()) {
-    await measure({ ...round, ms: who[index].includes('Java') ? 3 * WARM_UP_MS : WARM_UP_MS });
+    await measure({ ...round, ms: who[index].includes('Java') ? 3 * warmUpMs : warmUpMs });
   }
   const results = [];
   while (results.length < rounds) {
@@ -107,19 +152,38 @@ async function runRounds({ who, work, inFlight, options }, { rounds, ms }) {
   return results;
 }
 
-export async function runCase({ title, ...plan }, { peers, ...timing }) {
+/** Each contender's medians over the rounds of one run, which has processes of its own. */
+async function runOnce(plan, timing) {
+  const results = await runRounds(plan, timing).finally(() => cleanUp());
+  return plan.who.map((_, index) => ({
+    ...mediansOf(results.map((turn) => turn[index])),
+    ratio: median(results.map((turn) => turn[0].rate / turn[index].rate)),
+  }));
+}
+
+function mediansOf(samples) {
+  const middle = (key) => [key, median(samples.map((sample) => sample[key]))];
+  return Object.fromEntries(Object.keys(samples[0]).map(middle));
+}
+
+export async function runCase({ title, ...plan }, { peers, runs, ...timing }) {
   const who = plan.who.filter((name, index) => index === 0 || peers.test(name));
-  const results = await runRounds({ ...plan, who }, timing).finally(() => cleanUp());
+  if (timing.against) who.push(OTHER);
+  const results = [];
+  while (results.length < runs) results.push(await runOnce({ ...plan, who }, timing));
   const rows = who.map((name, index) => {
-    const middle = (key) => median(results.map((turn) => turn[index][key]));
-    const ratio = median(results.map((turn) => turn[0].rate / turn[index].rate));
+    const own = results.map((run) => run[index]);
+    const { rate, p50, p99, clientUs, serverUs, ratio } = mediansOf(own);
+    const compared = index > 0 && plan.inFlight !== undefined;
     return {
       '': name,
-      'Calls/s': figure(middle('rate')),
-      'p50, ms': figure(middle('p50')),
-      'p99, ms': figure(middle('p99')),
-      'Client CPU, µs': middle('cpuUs') ? figure(middle('cpuUs')) : '',
-      'First row is': index === 0 || plan.inFlight === undefined ? '' : `${figure(ratio)}x`,
+      'Calls/s': figure(rate),
+      'p50, ms': figure(p50),
+      'p99, ms': figure(p99),
+      'Client CPU, µs': clientUs ? figure(clientUs) : '',
+      'Server CPU, µs': serverUs ? figure(serverUs) : '',
+      'First row is': compared ? `${figure(ratio)}x` : '',
+      ...(runs > 1 && { 'In each run': compared ? own.map((run) => figure(run.ratio)).join(', ') : '' }),
     };
   });
   printTable(title, rows);

@@ -1,4 +1,4 @@
-// Each contender starts its two processes, and resolves to the function that measures one round.
+// Each contender starts its processes, and resolves to the function that measures one round.
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -15,6 +15,7 @@ import {
 import { govern } from './govern.js';
 
 const IDL = fromRoot('idl/bench.thrift');
+const ALL_IDL = [IDL, fromRoot('bench/peers/orders.thrift')];
 const WAIT = { timeoutMs: 120_000, intervalMs: 100 };
 
 function startEnd(role, module, options) {
@@ -22,28 +23,51 @@ function startEnd(role, module, options) {
   return startNode('bench/end.js', [role, module, JSON.stringify(options)], { env });
 }
 
-export async function serve(module, options) {
-  const server = startEnd('serve', module, options);
+/** The wait for the event spares polling. The second wait only reports a process that has ended. */
+async function ask(child, question) {
+  child.send(question);
+  await Promise.race([once(child.process, 'message'), child.exited]);
+  return child.waitForMessage(undefined, WAIT);
+}
+
+export async function serve(module, options, role = 'serve') {
+  const server = startEnd(role, module, options);
   return { server, ...(await server.waitForMessage(undefined, WAIT)) };
 }
 
-async function connect(module, options) {
+/** `servers` are the processes whose CPU time counts as the servers'. */
+async function connect(module, options, servers = []) {
   const client = startEnd('connect', module, options);
   await client.waitForMessage(undefined, WAIT);
-  return (round) => (client.send(round), client.waitForMessage(undefined, WAIT));
+  const serversUs = async () =>
+    (await Promise.all(servers.map((each) => ask(each, 'cpu')))).reduce((a, b) => a + b, 0);
+  return async (round) => {
+    const before = await serversUs();
+    const result = await ask(client, round);
+    return { ...result, serverUs: ((await serversUs()) - before) / result.calls };
+  };
 }
 
-async function pair(module, options = {}) {
-  const { port } = await serve(module, options);
-  return connect(module, { ...options, port });
+/** A server and its client. With `via`, a `'relay'` or a `'gateway'` stands between them. */
+async function pair(module, { via, ...options } = {}) {
+  // In a group of its own, so that the client finds the relay and not this one.
+  const group = via === 'relay' ? 'behind' : undefined;
+  const { server, port } = await serve(module, { ...options, group });
+  if (via === undefined) return connect(module, { ...options, port }, [server]);
+  const middle = await serve(module, { ...options, group, port }, via);
+  const caller = via === 'gateway' ? 'gateway' : module;
+  return connect(caller, { ...options, port: middle.port }, [server, middle.server]);
 }
 
 const newRegistry = async () => (await sharedZooKeeper()).address;
-const ours = async (options) => pair('thriftkeeper', { registry: await newRegistry(), ...options });
+const ours = async (options, module = 'thriftkeeper') =>
+  pair(module, { registry: await newRegistry(), ...options });
+const apache = async (options, module = 'thrift') =>
+  pair(module, { ...options, generated: await apacheCode() });
 
 export const apacheCode = () =>
-  cachedBuild('bench', { files: [IDL], key: 'es6' }, async (folder) => {
-    await generateInto(folder, 'js:node,es6', [IDL]);
+  cachedBuild('bench', { files: ALL_IDL, key: 'es6' }, async (folder) => {
+    await generateInto(folder, 'js:node,es6', ALL_IDL);
     writeFileSync(`${folder}/package.json`, '{ "type": "commonjs" }');
   });
 
@@ -70,9 +94,13 @@ export const CONTENDERS = {
   },
   'Thriftkeeper with apacheService': async () =>
     pair('apache', { registry: await newRegistry(), generated: await apacheCode() }),
-  thrift: async (options) => pair('thrift', { ...options, generated: await apacheCode() }),
-  'thrift + generic-pool': async (options) =>
-    pair('thrift', { ...options, generated: await apacheCode(), pooled: true }),
+  'Thriftkeeper with parent': (options) => ours({ ...options, link: 'parent' }),
+  'Thriftkeeper with propagate': (options) => ours({ ...options, link: 'propagate' }),
+  'Thriftkeeper, orders': (options) => ours(options, 'thriftkeeper-orders'),
+  thrift: apache,
+  'thrift + generic-pool': (options) => apache({ ...options, pooled: true }),
+  'thrift, orders': (options) => apache({ ...options, service: 'Orders' }, 'thrift-orders'),
+  'Gateway with no call': (options) => pair('local', options),
   'grpc-js': (options) => pair('grpc', options),
   'Fastify + undici': (options) => pair('fastify', options),
   'Raw sockets': (options) => pair('raw', options),

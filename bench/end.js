@@ -1,10 +1,11 @@
-// One end of one peer, as a process: `end.js serve|connect MODULE OPTIONS`.
+// One end of one peer, as a process: `end.js serve|relay|gateway|connect MODULE OPTIONS`.
 import { setTimeout as delay } from 'node:timers/promises';
+import { serveGateway } from './peers/gateway.js';
 import { WORK } from './work.js';
 
 const [role, module, json] = process.argv.slice(2);
-const peer = await import(`./peers/${module}.js`);
 const options = JSON.parse(json);
+const peer = await import(`${options.checkout ?? '..'}/bench/peers/${module}.js`);
 
 // An application's own data. V8 collects a heap of under 8 MB in a cheaper way than any other.
 globalThis.held = Array.from({ length: options.heldObjects ?? 0 }, (_, id) => ({ id }));
@@ -44,21 +45,33 @@ async function openLoop(client, { call, check }, { perSecond, ms }) {
   }
 }
 
+function cpuUs() {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+}
+
 async function measure(client, round) {
   const work = peer.adaptWork?.(WORK[round.work]) ?? WORK[round.work];
   work.checkFully(await work.call(client, 7), 7);
   calls = 0;
-  const [startedAt, cpu] = [performance.now(), process.cpuUsage()];
+  const [startedAt, cpuBefore] = [performance.now(), cpuUs()];
   await (round.perSecond ? openLoop : closedLoop)(client, work, round);
   const seconds = (performance.now() - startedAt) / 1000;
-  const { user, system } = process.cpuUsage(cpu);
+  const clientUs = (cpuUs() - cpuBefore) / calls;
   const sorted = latencies.subarray(0, calls).sort();
   const at = (share) => sorted[Math.floor(calls * share)];
-  return { rate: calls / seconds, p50: at(0.5), p99: at(0.99), cpuUs: (user + system) / calls };
+  return { calls, rate: calls / seconds, p50: at(0.5), p99: at(0.99), clientUs };
 }
 
-if (role === 'serve') {
-  process.send({ port: await peer.serve(options) });
+const SERVERS = {
+  serve: () => peer.serve(options),
+  relay: () => peer.relay(options),
+  gateway: async () => serveGateway(await peer.connect(options)),
+};
+
+if (role in SERVERS) {
+  process.send({ port: await SERVERS[role]() });
+  process.on('message', () => process.send(cpuUs()));
 } else {
   const client = await peer.connect(options);
   process.on('message', async (round) => process.send(await measure(client, round)));

@@ -1,6 +1,6 @@
-// `npm run bench -- [PART...] [--rounds N] [--ms N] [--peers REGEX] [--rows REGEX]`.
-// With no part, it runs all.
+// `npm run bench -- [PART...] [OPTION...]`. With no part, it runs all. See docs/performance.md.
 import { availableParallelism, cpus } from 'node:os';
+import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { cleanUp } from '../test/kit/clean-up.js';
 import { CASES, runCase } from './calls.js';
@@ -11,20 +11,23 @@ const PARTS = [...Object.keys(CASES), ...MODULES];
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: text('15'), ms: text('300'), peers: text(''), rows: text('') },
+  options: { rounds: text('15'), ms: text('300'), peers: text(''), rows: text(''), runs: text('1'), 'warm-up': text('1500'), against: text('') },
 });
 const options = {
   rounds: Number(values.rounds),
   ms: Number(values.ms),
+  runs: Number(values.runs),
+  warmUpMs: Number(values['warm-up']),
+  against: values.against && pathToFileURL(values.against).href,
   peers: new RegExp(values.peers),
   rows: new RegExp(values.rows),
 };
 const unknown = positionals.find((part) => !PARTS.includes(part));
 if (
   unknown ||
-  ![options.rounds, options.ms].every((value) => Number.isInteger(value) && value > 0)
+  ![options.rounds, options.ms, options.runs, options.warmUpMs].every((value) => Number.isInteger(value) && value > 0)
 ) {
-  console.error(`The parts are ${PARTS.join(', ')}; --rounds and --ms take whole numbers.`);
+  console.error(`The parts are ${PARTS.join(', ')}; --runs, --rounds, --ms and --warm-up take whole numbers.`);
   process.exit(2);
 }
 

@@ -1,21 +1,42 @@
 // The limit: sockets that echo as many bytes as a reply has, batched as ours are, with no codec.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { connect as open, createServer } from 'node:net';
+import { connect as openSocket, createServer } from 'node:net';
 
 const ZEROS = Buffer.alloc(2 ** 24);
 const BATCH = 16;
 
-export async function serve() {
-  const server = createServer({ noDelay: true }, (socket) =>
-    socket.on('error', () => {}).on('data', (chunk) => socket.write(chunk)),
-  );
+const open = (port) => openSocket({ port, host: '127.0.0.1', noDelay: true });
+
+async function listen(accept) {
+  const server = createServer({ noDelay: true }, (socket) => accept(socket.on('error', () => {})));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
 }
 
+const forward = (from, to) => from.on('data', (chunk) => to.write(chunk));
+
+/** With `instances`, it gives a list of ports. */
+export function serve({ instances: length }) {
+  const start = () => listen((socket) => forward(socket, socket));
+  return length ? Promise.all(Array.from({ length }, start)) : start();
+}
+
+export const relay = ({ port }) =>
+  listen((socket) => {
+    const next = open(port);
+    forward(socket, next);
+    forward(next, socket);
+  });
+
+/** Several sockets are used at random, and written at the end of the event loop's turn. */
 export function connect({ port }) {
-  const socket = open({ port, host: '127.0.0.1', noDelay: true });
+  if (!Array.isArray(port)) return sender(open(port), process.nextTick);
+  const senders = port.map((each) => sender(open(each), setImmediate));
+  return (bytes) => senders[Math.floor(Math.random() * senders.length)](bytes);
+}
+
+function sender(socket, later) {
   const waiting = [];
   let unsent = 0;
   let batched = 0;
@@ -32,7 +53,7 @@ export function connect({ port }) {
     unsent = batched = 0;
   };
   return (bytes) => {
-    if (unsent === 0) process.nextTick(flush);
+    if (unsent === 0) later(flush);
     unsent += bytes;
     if (++batched === BATCH) flush();
     return new Promise((resolve) => waiting.push({ bytes, resolve }));

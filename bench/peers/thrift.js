@@ -5,7 +5,7 @@ import { createPool } from 'generic-pool';
 import thrift from 'thrift';
 import { handlersFor, makeUsers } from '../work.js';
 
-const load = (generated, file) => createRequire(`${generated}/`)(`./${file}.js`);
+export const load = (generated, file) => createRequire(`${generated}/`)(`./${file}.js`);
 
 export function stockHandlers(generated) {
   const { User } = load(generated, 'bench_types');
@@ -14,9 +14,9 @@ export function stockHandlers(generated) {
 
 const protocolOf = (name) => (name === 'json' ? thrift.TJSONProtocol : thrift.TBinaryProtocol);
 
-export async function serve({ generated, protocol, http }) {
-  const options = { transport: thrift.TFramedTransport, protocol: protocolOf(protocol) };
-  const [processor, handler] = [load(generated, 'Bench'), stockHandlers(generated)];
+export async function listen({ generated, service = 'Bench', protocol, http, tls }, handler) {
+  const options = { transport: thrift.TFramedTransport, protocol: protocolOf(protocol), tls };
+  const processor = load(generated, service);
   const server = http
     ? thrift.createWebServer({ services: { '/': { processor, handler } } })
     : thrift.createServer(processor, handler, options);
@@ -25,7 +25,28 @@ export async function serve({ generated, protocol, http }) {
   return server.address().port;
 }
 
-export function connect({ generated, port, pooled, unframed, protocol, http }) {
+/** With `instances`, it gives a list of ports. */
+export function serve(options) {
+  const handler = stockHandlers(options.generated);
+  const { instances: length } = options;
+  const start = () => listen(options, handler);
+  return length ? Promise.all(Array.from({ length }, start)) : start();
+}
+
+export async function relay(options) {
+  const next = await connect(options);
+  return listen(options, { getUser: (id) => next.getUser(id) });
+}
+
+async function connectInTurn(options) {
+  const clients = await Promise.all(options.port.map((port) => connect({ ...options, port })));
+  let turn = 0;
+  return { getUser: (id) => clients[turn++ % clients.length].getUser(id) };
+}
+
+export function connect(options) {
+  const { generated, service = 'Bench', port, pooled, unframed, protocol, http, tls } = options;
+  if (Array.isArray(port)) return connectInTurn(options);
   if (http) {
     // Node's global agent keeps its connections alive.
     const connection = thrift.createHttpConnection('127.0.0.1', port, { path: '/' });
@@ -33,12 +54,13 @@ export function connect({ generated, port, pooled, unframed, protocol, http }) {
   }
   const transport = unframed ? thrift.TBufferedTransport : thrift.TFramedTransport;
   const create = async () => {
-    const connection = thrift.createConnection('127.0.0.1', port, {
+    const connection = (tls ? thrift.createSSLConnection : thrift.createConnection)('127.0.0.1', port, {
+      ca: tls?.cert,
       transport,
       protocol: protocolOf(protocol),
     });
     await once(connection, 'connect');
-    return thrift.createClient(load(generated, 'Bench'), connection);
+    return thrift.createClient(load(generated, service), connection);
   };
   if (!pooled) return create();
   const pool = createPool({ create, destroy: async () => {} }, { max: 64 });

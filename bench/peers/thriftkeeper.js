@@ -1,4 +1,4 @@
-import { getBalancedClient } from 'thriftkeeper/client';
+import { getBalancedClient, withOptions } from 'thriftkeeper/client';
 import { bootstrap, implement, startServer } from 'thriftkeeper/server';
 import { Bench } from '../../gen-nodejs/bench.js';
 import { handlersFor, makeUsers } from '../work.js';
@@ -12,20 +12,32 @@ function burn() {
   state = x;
 }
 
-export async function serve({ registry, workers, cpuBound, instances = 1, http }) {
+export async function serve({ registry, group, workers, cpuBound, instances = 1, http, tls }) {
   const handlers = handlersFor(makeUsers(BigInt));
   const getUser = cpuBound ? (id) => (burn(), handlers.getUser(id)) : handlers.getUser;
   const services = [implement(Bench, { ...handlers, getUser })];
   await Promise.all(
     Array.from({ length: instances - 1 }, () => startServer({ registry, services })),
   );
-  return (await bootstrap({ registry, services, workers, http })).port;
+  return (await bootstrap({ registry, group, services, workers, http, tls })).port;
 }
 
-export function connect({ registry, port, secretKey, protocol, http }) {
+/** The first of two hops. `link` is how its call is tied to the one that it serves, if at all. */
+export async function relay({ registry, group, link }) {
+  const next = await getBalancedClient(Bench, { registry, group });
+  const getUser =
+    link === 'parent'
+      ? (id, parent) => withOptions(next, { parent }).getUser(id)
+      : (id) => next.getUser(id);
+  const services = [implement(Bench, { ...handlersFor([]), getUser })];
+  const propagation = link === 'propagate' && { propagate: true };
+  return (await bootstrap({ registry, services, ...propagation })).port;
+}
+
+export function connect({ registry, port, secretKey, protocol, http, tls }) {
   const transport = http ? 'http' : undefined;
   return getBalancedClient(
     Bench,
-    registry ? { registry, secretKey, protocol, transport } : { addresses: [`127.0.0.1:${port}`] },
+    registry ? { registry, secretKey, protocol, transport, tls: tls && { ca: tls.cert } } : { addresses: [`127.0.0.1:${port}`] },
   );
 }
