@@ -127,10 +127,15 @@ async function newCertificate() {
   return { key: String(key), cert: String(cert) };
 }
 
-async function runRounds({ who, work, inFlight, secure, ...plan }, { rounds, ms, warmUpMs, against }) {
+async function runRounds(
+  { who, work, inFlight, secure, ...plan },
+  { rounds, ms, warmUpMs, against },
+) {
   const options = { ...plan.options, tls: secure && (await newCertificate()) };
   const start = (name) =>
-    name === OTHER ? CONTENDERS[who[0]]({ ...options, checkout: against }) : CONTENDERS[name](options);
+    name === OTHER
+      ? CONTENDERS[who[0]]({ ...options, checkout: against })
+      : CONTENDERS[name](options);
   const contenders = [];
   for (const name of who) contenders.push(await start(name));
   const round = { work, inFlight, ms };
@@ -183,7 +188,9 @@ export async function runCase({ title, ...plan }, { peers, runs, ...timing }) {
       'Client CPU, µs': clientUs ? figure(clientUs) : '',
       'Server CPU, µs': serverUs ? figure(serverUs) : '',
       'First row is': compared ? `${figure(ratio)}x` : '',
-      ...(runs > 1 && { 'In each run': compared ? own.map((run) => figure(run.ratio)).join(', ') : '' }),
+      ...(runs > 1 && {
+        'In each run': compared ? own.map((run) => figure(run.ratio)).join(', ') : '',
+      }),
     };
   });
   printTable(title, rows);

@@ -55,8 +55,9 @@ async function pair(module, { via, ...options } = {}) {
   const { server, port } = await serve(module, { ...options, group });
   if (via === undefined) return connect(module, { ...options, port }, [server]);
   const middle = await serve(module, { ...options, group, port }, via);
-  const caller = via === 'gateway' ? 'gateway' : module;
-  return connect(caller, { ...options, port: middle.port }, [server, middle.server]);
+  const servers = [server, middle.server];
+  if (via === 'gateway') return connect('gateway', { port: middle.port }, servers);
+  return connect(module, { ...options, port: middle.port }, servers);
 }
 
 const newRegistry = async () => (await sharedZooKeeper()).address;

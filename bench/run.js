@@ -5,13 +5,21 @@ import { parseArgs } from 'node:util';
 import { cleanUp } from '../test/kit/clean-up.js';
 import { CASES, runCase } from './calls.js';
 
-const MODULES = ['codecs', 'linear', 'scale', 'idle', 'overload', 'load'];
+const MODULES = ['codecs', 'linear', 'scale', 'subset', 'idle', 'overload', 'load'];
 const PARTS = [...Object.keys(CASES), ...MODULES];
 
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: text('15'), ms: text('300'), peers: text(''), rows: text(''), runs: text('1'), 'warm-up': text('1500'), against: text('') },
+  options: {
+    rounds: text('15'),
+    ms: text('300'),
+    peers: text(''),
+    rows: text(''),
+    runs: text('1'),
+    'warm-up': text('1500'),
+    against: text(''),
+  },
 });
 const options = {
   rounds: Number(values.rounds),
@@ -25,9 +33,13 @@ const options = {
 const unknown = positionals.find((part) => !PARTS.includes(part));
 if (
   unknown ||
-  ![options.rounds, options.ms, options.runs, options.warmUpMs].every((value) => Number.isInteger(value) && value > 0)
+  ![options.rounds, options.ms, options.runs, options.warmUpMs].every(
+    (value) => Number.isInteger(value) && value > 0,
+  )
 ) {
-  console.error(`The parts are ${PARTS.join(', ')}; --runs, --rounds, --ms and --warm-up take whole numbers.`);
+  console.error(
+    `The parts are ${PARTS.join(', ')}; --runs, --rounds, --ms and --warm-up take whole numbers.`,
+  );
   process.exit(2);
 }
 

@@ -54,11 +54,15 @@ export function connect(options) {
   }
   const transport = unframed ? thrift.TBufferedTransport : thrift.TFramedTransport;
   const create = async () => {
-    const connection = (tls ? thrift.createSSLConnection : thrift.createConnection)('127.0.0.1', port, {
-      ca: tls?.cert,
-      transport,
-      protocol: protocolOf(protocol),
-    });
+    const connection = (tls ? thrift.createSSLConnection : thrift.createConnection)(
+      '127.0.0.1',
+      port,
+      {
+        ca: tls?.cert,
+        transport,
+        protocol: protocolOf(protocol),
+      },
+    );
     await once(connection, 'connect');
     return thrift.createClient(load(generated, service), connection);
   };

@@ -38,6 +38,8 @@ export function connect({ registry, port, secretKey, protocol, http, tls }) {
   const transport = http ? 'http' : undefined;
   return getBalancedClient(
     Bench,
-    registry ? { registry, secretKey, protocol, transport, tls: tls && { ca: tls.cert } } : { addresses: [`127.0.0.1:${port}`] },
+    registry
+      ? { registry, secretKey, protocol, transport, tls: tls && { ca: tls.cert } }
+      : { addresses: [`127.0.0.1:${port}`] },
   );
 }

@@ -4,7 +4,7 @@ import { isSampled, Thrown, traceIdIn, type Failure } from '#wire';
 import { clientCalls, Reporter, type ClientCondition } from '#monitoring';
 import { Breakers } from './call/breakers.js';
 import { Call, type CallAttempt, type CallContext } from './call/call.js';
-import { cancel, followSignal, leaveSignal, signalsOf } from './call/cancellation.js';
+import { cancel, followCancellers, leaveCancellers } from './call/cancellation.js';
 import { Deadlines } from './call/deadlines.js';
 import { Dispatcher, type DispatchListener } from './call/dispatcher.js';
 import { encodeArguments } from './call/encode-arguments.js';
@@ -192,8 +192,7 @@ export class Stack implements DispatchListener {
 
   /** Returns false if the caller has given up already, which ends the call. */
   #followSignals(call: Call, { signal, parent, timeoutMs = 1 }: CallContext): boolean {
-    const signals = signalsOf(signal, parent);
-    const aborted = signals?.find((each) => each.aborted);
+    const aborted = followCancellers(call, signal, parent);
     if (aborted !== undefined) {
       cancel(call, aborted);
     } else if (call.timeoutMs <= 0) {
@@ -201,8 +200,6 @@ export class Stack implements DispatchListener {
         timeoutMs > 0 ? 'The deadline of its parent has passed' : `Its timeout is ${timeoutMs} ms`;
       call.abandon('DEADLINE_EXCEEDED', `${why}.`);
     } else {
-      call.signals = signals;
-      if (signals !== undefined) for (const each of signals) followSignal(call, each);
       return true;
     }
     return false;
@@ -214,7 +211,7 @@ export class Stack implements DispatchListener {
     call.options?.session?.remove(call);
     releaseBytes(call);
     call.releaseBody();
-    if (call.signals !== undefined) for (const signal of call.signals) leaveSignal(call, signal);
+    leaveCancellers(call);
     clientCalls.counts?.record(this.settings.name, call.method, now - call.startedAt, failure);
     if (this.#reporter.active) this.#report(call, failure, now);
   }

@@ -209,3 +209,31 @@ describe('peak EWMA', () => {
     assert.equal(after([100, 1000]).at(0), 100);
   });
 });
+
+describe('the least-loaded balancer of a busy client', () => {
+  /** The last 16,000 of 20,000 picks among 20 instances, and the share that repeat the one before. */
+  function picked({ gapMs, latencyMs }) {
+    let calls = 0;
+    const candidates = fleetOf(20).map((each) => ({ ...each, latencyMs }));
+    const pick = leastLoadedBalancer(seeded(), () => calls * gapMs)(candidates);
+    const addresses = picks(() => (calls++, pick()), 20_000).slice(4000);
+    const repeats = addresses.filter((address, i) => address === addresses[i - 1]).length;
+    return { addresses, repeated: repeats / addresses.length };
+  }
+
+  it('sends runs of 8 calls to quick instances, and still spreads them over all', () => {
+    const { addresses, repeated } = picked({ gapMs: 0.04, latencyMs: 1 });
+    assert.ok(repeated >= 7 / 8 - 0.001 && repeated < 0.9, String(repeated));
+    assertShares(addresses, { 'node-0:9090': 0.05, 'node-19:9090': 0.05 });
+    assert.equal(new Set(addresses).size, 20);
+  });
+
+  for (const [when, load] of [
+    ['below 20,000 calls a second', { gapMs: 0.06, latencyMs: 1 }],
+    ['in one burst', { gapMs: 0, latencyMs: 1 }],
+    ['to instances that take 10 ms', { gapMs: 0.04, latencyMs: 10 }],
+    ['to instances that have never answered', { gapMs: 0.04, latencyMs: 0 }],
+  ]) {
+    it(`sends no runs ${when}`, () => assert.ok(picked(load).repeated < 0.06));
+  }
+});

@@ -4,7 +4,7 @@ import type { ErrorCode } from './rpc-error.js';
 /** The key of a `CallWatch` on a server's context. A context that a test builds has none. */
 export const CALL_WATCH: unique symbol = Symbol.for('thriftkeeper.callWatch');
 
-/** What telemetry needs of a server's call, beyond what its handler sees. */
+/** What telemetry and clients need of a server's call, beyond what its handler sees. */
 export interface CallWatch {
   /** The address that the caller reached, if it has a port. */
   readonly local: { readonly host: string; readonly port: number } | undefined;
@@ -12,6 +12,12 @@ export interface CallWatch {
   readonly answered: Promise<{ readonly code: ErrorCode; readonly message: string } | undefined>;
   /** Makes `id` the call's `traceId`. */
   adoptTraceId(id: string): void;
+  /**
+   * Calls `cancel` with `child` and the context's signal if the caller gives up, at less cost than
+   * a listener on that signal. The child keeps the deadline itself. False if it is too late.
+   */
+  adopt<Child>(child: Child, cancel: (child: Child, signal: AbortSignal) => void): boolean;
+  release(child: unknown): void;
 }
 
 export function watchOf(context: Context): CallWatch | undefined {

@@ -12,6 +12,8 @@ export * from './dialects/extensions.js';
 export { beginsHttp } from './dialects/foreign.js';
 export * from './dialects/http.js';
 export * from './dialects/inbox.js';
+export * from './dialects/traced-meta.js';
+export * from './io/direct-reads.js';
 export type { FrameLimits } from './io/frame-reader.js';
 export { LARGE_BYTES, recycleBuffer } from './io/large-buffers.js';
 export * from './io/limits.js';

@@ -18,4 +18,30 @@ describe('an outbox', () => {
     await nextTurn();
     assert.deepEqual(writes.slice(2), [messages.slice(32)]);
   });
+
+  describe('for a busy caller', () => {
+    /** The writes for messages that are sent from callbacks of their own, in one turn. */
+    async function writesOf(...busyFlags) {
+      const writes = [];
+      const socket = new Writable({ write: (chunk, _, done) => (writes.push([...chunk]), done()) });
+      const outbox = new Outbox(socket, () => {});
+      const send = (busy, byte) => {
+        const writer = outbox.begin(busy);
+        writer.buf[writer.pos++] = byte;
+        outbox.commit();
+      };
+      await Promise.all(busyFlags.map((busy, byte) => nextTurn().then(() => send(busy, byte))));
+      await nextTurn();
+      return writes;
+    }
+
+    it("gathers the messages of a whole turn, where another's leave with each tick", async () => {
+      assert.deepEqual(await writesOf(true, true, true), [[0, 1, 2]]);
+      assert.deepEqual(await writesOf(false, false, false), [[0], [1], [2]]);
+    });
+
+    it('sends what waits, in order, with the first message that may not wait', async () => {
+      assert.deepEqual(await writesOf(true, false, true), [[0, 1], [2]]);
+    });
+  });
 });

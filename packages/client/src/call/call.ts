@@ -1,4 +1,4 @@
-import type { Metadata } from '#interface';
+import type { CallWatch, Metadata } from '#interface';
 import { LARGE_BYTES, recycleBuffer, type Dialect, type Failure, type QueuePlace } from '#wire';
 import type { Endpoint } from '../endpoint/endpoint.js';
 import type { ViewOptions } from '../options/call-options.js';
@@ -45,7 +45,9 @@ export class Call implements OutgoingCall, RoutedCall {
   readonly deadline: number;
   readonly timeoutMs: number;
   options: CallContext | undefined = undefined;
+  /** What cancels it. A parent is followed by its signal only if it has no `CallWatch`. */
   signals: readonly AbortSignal[] | undefined = undefined;
+  parentWatch: CallWatch | undefined = undefined;
 
   /** The arguments, encoded once: a later attempt sends them as they were at the call. */
   body: Buffer = NO_BODY;
@@ -106,6 +108,10 @@ export class Call implements OutgoingCall, RoutedCall {
 
   get draw(): number {
     return (this.#draw ??= Math.random());
+  }
+
+  get alone(): boolean {
+    return this.next === undefined && this.previous === undefined;
   }
 
   /** Whether an attempt in flight may have reached a server. */

@@ -1,4 +1,4 @@
-import type { Context } from '#interface';
+import { watchOf, type Context } from '#interface';
 import type { Failure } from '#wire';
 import type { Call } from './call.js';
 
@@ -10,12 +10,27 @@ interface Subscription {
 /** One listener for each signal, however many calls share it: Node warns from the eleventh on. */
 const subscriptions = new WeakMap<AbortSignal, Subscription>();
 
-export function signalsOf(
+/** Ties `call` to what may cancel it. Returns a signal that has aborted already, if there is one. */
+export function followCancellers(
+  call: Call,
   signal: AbortSignal | undefined,
   parent: Context | undefined,
-): AbortSignal[] | undefined {
-  if (parent === undefined) return signal && [signal];
-  return signal === undefined ? [parent.signal] : [signal, parent.signal];
+): AbortSignal | undefined {
+  const watch = parent && watchOf(parent);
+  if (watch?.adopt(call, cancel)) call.parentWatch = watch;
+  const inherited = call.parentWatch ? undefined : parent?.signal;
+  if (signal === undefined && inherited === undefined) return undefined;
+  const signals = [signal, inherited].filter((each) => each !== undefined);
+  const aborted = signals.find((each) => each.aborted);
+  if (aborted !== undefined) return aborted;
+  call.signals = signals;
+  for (const each of signals) followSignal(call, each);
+  return undefined;
+}
+
+export function leaveCancellers(call: Call): void {
+  call.parentWatch?.release(call);
+  if (call.signals !== undefined) for (const signal of call.signals) leaveSignal(call, signal);
 }
 
 /** How an aborted signal ends what it covers. One that timed out counts as a deadline. */
@@ -31,7 +46,7 @@ export function cancel(call: Call, signal: AbortSignal): void {
   call.abandon(code, message, cause);
 }
 
-export function followSignal(call: Call, signal: AbortSignal): void {
+function followSignal(call: Call, signal: AbortSignal): void {
   let subscription = subscriptions.get(signal);
   if (subscription === undefined) {
     const calls = new Set<Call>();
@@ -45,7 +60,7 @@ export function followSignal(call: Call, signal: AbortSignal): void {
   subscription.calls.add(call);
 }
 
-export function leaveSignal(call: Call, signal: AbortSignal): void {
+function leaveSignal(call: Call, signal: AbortSignal): void {
   const subscription = subscriptions.get(signal);
   if (!subscription?.calls.delete(call) || subscription.calls.size > 0) return;
   signal.removeEventListener('abort', subscription.listener);

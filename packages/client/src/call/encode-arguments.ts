@@ -18,7 +18,8 @@ export function encodeArguments(
   // Taken while in use, since a getter among the arguments could make a call of its own.
   const writer = idle ?? new Writer(Buffer.allocUnsafeSlow(SLAB_BYTES));
   idle = undefined;
-  writer.start = writer.pos;
+  const { buf: slab, pos: slabPos } = writer;
+  writer.start = slabPos;
   writer.maxDepth = limits.maxDepth;
   try {
     call.plan.codec.writeArgs(writer, args);
@@ -31,10 +32,12 @@ export function encodeArguments(
     const code = cause instanceof WireError ? cause.code : 'INVALID_DATA';
     return { code, message: errorText(cause), executed: 'no', cause };
   } finally {
-    const { length } = writer.buf;
-    if (length > SLAB_BYTES || length - writer.pos < MIN_ROOM_BYTES) {
-      writer.use(Buffer.allocUnsafeSlow(SLAB_BYTES));
+    if (writer.capacity > SLAB_BYTES) {
+      // The arguments outgrew the slab, which the next call can go on with.
+      writer.use(slab);
+      writer.pos = slabPos;
     }
+    if (SLAB_BYTES - writer.pos < MIN_ROOM_BYTES) writer.use(Buffer.allocUnsafeSlow(SLAB_BYTES));
     idle = writer;
   }
 }

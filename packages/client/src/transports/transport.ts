@@ -22,6 +22,8 @@ export interface OutgoingCall {
   readonly body: Buffer;
   readonly bodyStart: number;
   readonly bodyEnd: number;
+  /** Whether its client has no other call in flight. */
+  readonly alone: boolean;
   /** Keeps `body` as it is, past the call's end, until the returned function is called. */
   holdBody(): () => void;
 }

@@ -13,6 +13,8 @@ import type { Outcome, Responder } from './responder.js';
 import { escaped } from './reply.js';
 import { ROUTE, type Route } from './routes.js';
 
+type CancelChild = (child: unknown, signal: AbortSignal) => void;
+
 /** One request, from its arrival to its reply. */
 export class IncomingCall implements Candidate, CallWatch {
   readonly dispatcher: Dispatcher;
@@ -43,6 +45,7 @@ export class IncomingCall implements Candidate, CallWatch {
   nextInBucket: IncomingCall | undefined = undefined;
   #abort: AbortController | undefined = undefined;
   #timer: NodeJS.Timeout | undefined = undefined;
+  #children: Map<unknown, CancelChild> | undefined = undefined;
   #traceId: string | undefined = undefined;
   #onAnswer: ((failure: Failure | undefined) => void) | undefined = undefined;
 
@@ -86,6 +89,16 @@ export class IncomingCall implements Candidate, CallWatch {
     this.#traceId = id;
   }
 
+  adopt<Child>(child: Child, cancel: (child: Child, signal: AbortSignal) => void): boolean {
+    if (this.abandoned !== undefined) return false;
+    (this.#children ??= new Map()).set(child, cancel as CancelChild);
+    return true;
+  }
+
+  release(child: unknown): void {
+    this.#children!.delete(child);
+  }
+
   get local(): CallWatch['local'] {
     return this.responder.peer.local;
   }
@@ -117,11 +130,16 @@ export class IncomingCall implements Candidate, CallWatch {
   /** The caller has given up. The first reason given stands. */
   abandon(code: ErrorCode): void {
     this.abandoned ??= code;
+    if (this.#children?.size) this.#abort ??= new AbortController();
     if (this.#abort === undefined || this.#abort.signal.aborted) return;
     const why = this.abandoned === 'DEADLINE_EXCEEDED' ? 'its deadline passed' : 'it was cancelled';
     const { service, method } = this.route!;
     const message = `The caller of ${service}.${method} no longer waits: ${why}.`;
     this.#abort.abort(new RpcError(this.abandoned, message, { service, method }));
+    // Newest first: a waiting call must not be sent on the connection that an older one frees.
+    for (const [child, cancel] of [...(this.#children ?? [])].reverse()) {
+      if (this.#children!.has(child)) cancel(child, this.#abort.signal);
+    }
   }
 
   run(): void {

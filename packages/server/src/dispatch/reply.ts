@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { RpcError } from '#interface';
-import { errorText } from '#support';
+import { errorText, isError } from '#support';
 import {
   failureHeaders,
   MessageType,
@@ -83,6 +83,9 @@ function lackOfMemory(call: IncomingCall, bytes: number): Failure | undefined {
   return { code: 'OVERLOADED', message, executed: 'yes' };
 }
 
+/** A call that inherits a deadline gets it in whole ms of another clock, so it may end this early. */
+const ROUNDING_MS = 2;
+
 /** What the caller learns of an undeclared error. Its text and stack stay in the server's log. */
 export function escaped(call: IncomingCall, error: unknown): Failure {
   const isRpcError = error instanceof RpcError;
@@ -90,8 +93,10 @@ export function escaped(call: IncomingCall, error: unknown): Failure {
   if (isRpcError && error.service === undefined) {
     return { code: error.code, message: error.message, executed: 'yes' };
   }
-  if (call.abandoned !== undefined && isAbort(error)) {
-    return { code: call.abandoned, message: 'The caller gave up.', executed: 'yes' };
+  const isLate = performance.now() >= call.deadline - ROUNDING_MS;
+  const abandoned = call.abandoned ?? (isLate ? 'DEADLINE_EXCEEDED' : undefined);
+  if (abandoned !== undefined && isAbort(error)) {
+    return { code: abandoned, message: 'The caller gave up.', executed: 'yes' };
   }
   log(call, errorText(error), inspect(error));
   const what = isRpcError ? 'A call that the handler made failed.' : 'The handler failed.';
@@ -102,7 +107,7 @@ export function escaped(call: IncomingCall, error: unknown): Failure {
 /** Whether a handler merely passed on its signal's abort, which is no fault to be logged. */
 function isAbort(error: unknown): boolean {
   if (error instanceof RpcError) return ['CANCELLED', 'DEADLINE_EXCEEDED'].includes(error.code);
-  return error instanceof Error && error.name === 'AbortError';
+  return isError(error) && error.name === 'AbortError';
 }
 
 function log(call: IncomingCall, text: string, stack?: string): void {

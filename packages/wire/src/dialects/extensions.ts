@@ -57,7 +57,7 @@ const TRACEPARENT =
 export function traceIdIn(entries: HeaderEntries, seqId: number): string | undefined {
   const caller = entries[Header.caller];
   const id =
-    TRACEPARENT.exec(entries.traceparent ?? '')?.[1] ??
+    (entries.traceparent === undefined ? undefined : TRACEPARENT.exec(entries.traceparent)?.[1]) ??
     entries[Header.trace] ??
     `${caller}${(seqId >>> 0).toString(16).padStart(8, '0')}`;
   return /^(?!0{32})[0-9a-f]{32}$/.test(id) ? id : undefined;

@@ -4,7 +4,7 @@ import { NO_BYTES } from '../io/reader.js';
 import { invalid } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
 import type { ProtocolName } from '../protocol/protocol.js';
-import { int32At } from '../protocol/scalars.js';
+import { int32At, writeBytes } from '../protocol/scalars.js';
 import type { Envelope } from './dialect.js';
 import { NO_ENTRIES } from './extensions.js';
 import { FramedDialect, PREFIX_BYTES } from './framed.js';
@@ -41,8 +41,8 @@ export abstract class HeaderFrameDialect extends FramedDialect {
     view.setUint32(pos + 4, this.magic << 16);
     view.setInt32(pos + 8, seqId);
     view.setUint16(pos + 12, meta.length >> 2);
-    writer.buf.set(meta, pos + 14);
-    writer.pos = pos + bytes;
+    writer.pos = pos + PREFIX_BYTES + FIXED_BYTES;
+    writeBytes(writer, meta);
   }
 
   override open({ buf, start, end }: Frame, into: Envelope): void {
@@ -70,6 +70,7 @@ export abstract class HeaderFrameDialect extends FramedDialect {
     if (same === size) return;
     const bytes = buf.subarray(blockStart, blockStart + size);
     this.readBlock(bytes, into);
-    into.block = size <= MAX_REMEMBERED_BYTES ? new Uint8Array(bytes) : NO_BYTES;
+    if (known.length === size) known.set(bytes);
+    else into.block = size <= MAX_REMEMBERED_BYTES ? new Uint8Array(bytes) : NO_BYTES;
   }
 }

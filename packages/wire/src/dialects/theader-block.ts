@@ -1,5 +1,7 @@
 /** The variable part of a THeader frame: the payload's protocol, its transforms, and key-values. */
 import type { ProtocolName } from '../protocol/protocol.js';
+import { setOwn } from '../codec/struct-value.js';
+import { textAt } from '../protocol/text.js';
 import { WireError } from '../io/wire-error.js';
 import type { HeaderEntries } from './extensions.js';
 import { PROTOCOL_IDS, protocolWithId } from './header-frame.js';
@@ -73,9 +75,9 @@ export function decodeHeaderBlock(bytes: Buffer): HeaderBlock {
     throw truncated();
   };
   const text = (): string => {
-    const end = varint() + pos;
-    if (end > bytes.length) throw truncated();
-    return bytes.toString('utf8', pos, (pos = end));
+    const length = varint();
+    if ((pos += length) > bytes.length) throw truncated();
+    return textAt(bytes, pos - length, length);
   };
 
   let unsupported: string | undefined;
@@ -90,14 +92,18 @@ export function decodeHeaderBlock(bytes: Buffer): HeaderBlock {
     if (id === ZLIB_TRANSFORM && !zlib) zlib = true;
     else unsupported = `THeader transform ${id} is not supported; only zlib is, once.`;
   }
-  const pairs: [string, string][] = [];
+  const entries: Record<string, string> = {};
   // Padding is zeros, and what follows an unknown kind of info cannot be found: both end the block.
   while (pos < bytes.length && varint() === KEY_VALUE_INFO) {
-    for (let count = varint(); count > 0; count--) pairs.push([text(), text()]);
+    for (let count = varint(); count > 0; count--) {
+      const name = text();
+      if (name === '__proto__') setOwn(entries, name, text());
+      else entries[name] = text();
+    }
   }
   return {
     protocol: protocol ?? 'binary',
-    entries: Object.fromEntries(pairs),
+    entries,
     zlib,
     unsupported,
   };

@@ -34,6 +34,9 @@ export interface Frame {
 /** The room for what closes an unframed message, whose size is known only from below. */
 const TAIL_BYTES = 256;
 
+/** A read of fewer bytes than this saves less copying than its system call costs. */
+const MIN_ROOM_BYTES = 64 * 1024;
+
 /**
  * The most to allocate for a message of which `received` bytes have come, whatever it declares.
  * One socket read earns room for a megabyte, so such a message is copied once.
@@ -60,6 +63,7 @@ export abstract class FrameReader implements Frame {
   private laterChunks: Buffer[] | undefined;
   private gathered = NO_BYTES;
   private gatheredBytes = 0;
+  private offered: Buffer | undefined;
 
   /** The memory that a half-received message holds. */
   get heldBytes(): number {
@@ -82,6 +86,28 @@ export abstract class FrameReader implements Frame {
       (this.laterChunks ??= []).push(chunk.subarray(0, length));
     } else {
       this.openChunk(chunk, length);
+    }
+  }
+
+  /**
+   * Where the rest of a large frame belongs. The next bytes may be read straight into it, and it
+   * is then pushed like any chunk.
+   */
+  room(): Buffer | undefined {
+    const { gathered, gatheredBytes } = this;
+    if (gatheredBytes === 0 || this.chunkPos < this.chunkEnd || this.laterChunks) return undefined;
+    const { size, prefixBytes } = this.framing;
+    const end = Math.min(size, gathered.length);
+    if (prefixBytes === 0 || end - gatheredBytes < MIN_ROOM_BYTES) return undefined;
+    return (this.offered = gathered.subarray(gatheredBytes, end));
+  }
+
+  /** Copies what `next()` has not come to, so that the last chunk's buffer may be reused. */
+  keepUnread(): void {
+    const { chunk, chunkPos, chunkEnd, laterChunks } = this;
+    if (laterChunks?.length) laterChunks.push(Buffer.from(laterChunks.pop()!));
+    else if (chunkPos < chunkEnd) {
+      this.openChunk(Buffer.from(chunk.subarray(chunkPos, chunkEnd)), chunkEnd - chunkPos);
     }
   }
 
@@ -152,7 +178,10 @@ export abstract class FrameReader implements Frame {
       this.gathered.copy(larger, 0, 0, this.gatheredBytes);
       this.gathered = larger;
     }
-    this.chunk.copy(this.gathered, this.gatheredBytes, this.chunkPos, this.chunkPos + bytes);
+    if (this.chunk !== this.offered) {
+      this.chunk.copy(this.gathered, this.gatheredBytes, this.chunkPos, this.chunkPos + bytes);
+    }
+    this.offered = undefined;
     this.chunkPos += bytes;
     this.gatheredBytes = received;
   }

@@ -4,7 +4,7 @@
  */
 
 /** Smaller ones are not worth keeping. */
-export const LARGE_BYTES = 128 * 1024;
+export const LARGE_BYTES = 32 * 1024;
 const MAX_SPARE_BYTES = 16 * 1024 * 1024;
 /** Spares are dropped this often, so that a burst holds no memory afterwards. */
 const KEEP_MS = 5000;

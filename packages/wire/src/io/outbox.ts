@@ -1,9 +1,12 @@
 import type { Duplex } from 'node:stream';
+import { nextTick, nextTurn } from '#support';
 import { LARGE_BYTES, recycleBuffer } from './large-buffers.js';
 import { Layer } from './layer.js';
 import { Writer } from './writer.js';
 
 const SLAB_BYTES = 16 * 1024;
+/** One that has grown to this is no longer used for small messages. */
+const MAX_SLAB_BYTES = 128 * 1024;
 
 /**
  * A tick's messages leave early at this size or count, so that the peer decodes while we encode.
@@ -22,7 +25,7 @@ const spare: Writer[] = [];
 let spareBytes = 0;
 
 function keepSpare(writer: Writer): void {
-  if (writer.capacity >= LARGE_BYTES) return recycleBuffer(writer.buf);
+  if (writer.capacity >= MAX_SLAB_BYTES) return recycleBuffer(writer.buf);
   if (spareBytes + writer.capacity > MAX_SPARE_BYTES) return;
   writer.pos = 0;
   spareBytes += writer.capacity;
@@ -30,6 +33,8 @@ function keepSpare(writer: Writer): void {
 }
 
 let unflushed: Outbox[] = [];
+let dueAfterTick = false;
+let dueAfterTurn = false;
 
 function flushAll(): void {
   const outboxes = unflushed;
@@ -39,7 +44,27 @@ function flushAll(): void {
 
 // A tick queued from a microtask runs after all promise continuations, so their messages join in.
 const settled = Promise.resolve();
-const flushAfterMicrotasks = (): void => process.nextTick(flushAll);
+const afterMicrotasks = (): void => nextTick(endTick);
+
+function endTick(): void {
+  dueAfterTick = false;
+  flushAll();
+}
+
+function endTurn(): void {
+  dueAfterTurn = false;
+  flushAll();
+}
+
+function flushSoon(busy: boolean): void {
+  if (!busy) {
+    dueAfterTick = true;
+    void settled.then(afterMicrotasks);
+  } else if (!dueAfterTurn) {
+    dueAfterTurn = true;
+    void nextTurn().then(endTurn);
+  }
+}
 
 /** Gathers the messages of one tick in a reused slab, and sends them together. */
 export class Outbox {
@@ -63,10 +88,15 @@ export class Outbox {
     });
   }
 
-  /** The writer for the next message. Its `start` is 0, so offsets stay valid when it grows. */
-  begin(): Writer {
+  /**
+   * The writer for the next message. Its `start` is 0, so offsets stay valid when it grows. The
+   * message leaves at the end of this tick. That of a `busy` caller may wait for the end of the
+   * event loop's turn, and so share a write with those that other sockets' reads give rise to.
+   */
+  begin(busy = false): Writer {
+    if (!dueAfterTick) flushSoon(busy);
     if (this.#writer !== undefined) return this.#writer;
-    if (unflushed.push(this) === 1) void settled.then(flushAfterMicrotasks);
+    unflushed.push(this);
     const writer = spare.pop();
     if (writer !== undefined) spareBytes -= writer.capacity;
     return (this.#writer = writer ?? new Writer(Buffer.allocUnsafeSlow(SLAB_BYTES)));
@@ -97,7 +127,7 @@ export class Outbox {
     const socket = this.#socket;
     const { pos, capacity } = writer;
     const bytes = writer.buf.subarray(0, pos);
-    const large = capacity >= LARGE_BYTES;
+    const large = capacity >= MAX_SLAB_BYTES;
     const mayWait = large || this.#indirect || socket.writableLength + socket.writableCorked > 0;
     if (pos === 0) {
       keepSpare(writer);
@@ -105,7 +135,7 @@ export class Outbox {
       // A write that waits holds its buffer: a few bytes must not hold a whole slab.
       this.#write(Buffer.from(bytes));
       keepSpare(writer);
-    } else if (large) {
+    } else if (large || pos >= LARGE_BYTES) {
       this.#write(bytes, () => keepSpare(writer));
     } else {
       // With no callback, which would cost a tick: nearly every such write ends at once.

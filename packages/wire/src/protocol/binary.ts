@@ -1,4 +1,5 @@
 /** TBinaryProtocol: big-endian values of fixed width. */
+import { endianness } from 'node:os';
 import type { Reader } from '../io/reader.js';
 import { invalid } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
@@ -22,11 +23,17 @@ import {
   writeI8,
   writeUuid,
 } from './scalars.js';
-import { placeShortAscii, readText, writeUtf8 } from './text.js';
+import { placeShortText, readText, writeUtf8 } from './text.js';
 import { WireType } from './wire-type.js';
 
 /** The first two bytes of a strict header. */
 export const BINARY_VERSION = 0x8001;
+
+/** Splits and joins an i64. V8 inlines a typed array's bigints, and calls out for a DataView's. */
+const whole = new BigInt64Array(1);
+const halves = new Int32Array(whole.buffer);
+const HIGH = endianness() === 'LE' ? 1 : 0;
+const LOW = 1 - HIGH;
 
 /** Checks the first word of a strict header, and gives the message's type. */
 export function strictMessageType(word: number): number {
@@ -137,7 +144,9 @@ export const binary: Encoding = {
   },
   writeI64(w, value) {
     w.reserve(8);
-    w.view.setBigInt64(w.pos, asI64(value));
+    whole[0] = asI64(value);
+    w.view.setInt32(w.pos, halves[HIGH]!);
+    w.view.setInt32(w.pos + 4, halves[LOW]!);
     w.pos += 8;
   },
   writeDouble(w, value) {
@@ -147,9 +156,10 @@ export const binary: Encoding = {
   },
   writeString(w, value) {
     const text = asString(value);
-    if (!placeShortAscii(w, text, 4)) return writeUtf8(w, text, writeInt32);
-    w.view.setInt32(w.pos, text.length);
-    w.pos += 4 + text.length;
+    const length = placeShortText(w, text, 4);
+    if (length < 0) return writeUtf8(w, text, writeInt32);
+    w.view.setInt32(w.pos, length);
+    w.pos += 4 + length;
   },
   writeBinary(w, value) {
     const bytes = asBinary(value);
@@ -162,7 +172,12 @@ export const binary: Encoding = {
   readI8,
   readI16,
   readI32,
-  readI64: (r) => readEightBytes(r).getBigInt64(0),
+  readI64(r) {
+    const pos = r.take(8);
+    halves[HIGH] = int32At(r.buf, pos);
+    halves[LOW] = int32At(r.buf, pos + 4);
+    return whole[0]!;
+  },
   readDouble: (r) => readEightBytes(r).getFloat64(0),
   readString: (r) => readText(r, readI32(r)),
   readBinary: (r) => readBytes(r, readI32(r)),

@@ -22,7 +22,7 @@ import {
   writeI8,
   writeUuid,
 } from './scalars.js';
-import { placeShortAscii, readText, writeUtf8 } from './text.js';
+import { placeShortText, readText, writeUtf8 } from './text.js';
 import { FROM_COMPACT, TO_COMPACT } from './wire-type.js';
 
 /** The first byte of a message. */
@@ -202,9 +202,10 @@ export const compact: Encoding = {
   },
   writeString(w, value) {
     const text = asString(value);
-    if (!placeShortAscii(w, text, 1)) return writeUtf8(w, text, writeVarint);
-    w.buf[w.pos] = text.length;
-    w.pos += 1 + text.length;
+    const length = placeShortText(w, text, 1);
+    if (length < 0) return writeUtf8(w, text, writeVarint);
+    w.buf[w.pos] = length;
+    w.pos += 1 + length;
   },
   writeBinary(w, value) {
     const bytes = asBinary(value);

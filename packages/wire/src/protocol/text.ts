@@ -1,28 +1,59 @@
-/** Strings. A call into Node costs as much as dozens of characters, so short ASCII stays here. */
+/** Strings. A call into Node costs as much as dozens of characters, so short ones stay here. */
 import type { Reader } from '../io/reader.js';
 import type { Writer } from '../io/writer.js';
 
-/** Below 128, so that the compact protocol's length is one byte. */
-const SHORT_TO_WRITE = 64;
+/** In characters. Three bytes for each stay below 128, so the compact protocol's length is one byte. */
+const SHORT_TO_WRITE = 42;
+const ASCII_TO_WRITE = 64;
+/** In characters, and in bytes. */
 const SHORT_TO_READ = 40;
+const UTF8_TO_READ = 96;
 
 /**
- * Copies short ASCII to `gap` bytes past the position, which is left for its length, and moves
- * nothing. False for any other text.
+ * Copies short text to `gap` bytes past the position, which is left for its length, and moves
+ * nothing. Gives its bytes, which are fewer than 128, or -1 for text that `writeUtf8` must take.
  */
-export function placeShortAscii(w: Writer, text: string, gap: number): boolean {
+export function placeShortText(w: Writer, text: string, gap: number): number {
   const length = text.length;
-  if (length > SHORT_TO_WRITE) return false;
+  if (length > ASCII_TO_WRITE) return -1;
   w.reserve(gap + length);
   const buf = w.buf;
   const pos = w.pos + gap;
-  let seen = 0;
   for (let i = 0; i < length; i++) {
     const code = text.charCodeAt(i);
-    seen |= code;
+    if (code >= 0x80) return length > SHORT_TO_WRITE ? -1 : placeUtf8(w, text, gap);
     buf[pos + i] = code;
   }
-  return seen < 0x80;
+  return length;
+}
+
+/** Surrogates are left to Node, which knows what to do with a lone one. */
+function placeUtf8(w: Writer, text: string, gap: number): number {
+  const length = text.length;
+  w.reserve(gap + 3 * length);
+  const buf = w.buf;
+  const start = w.pos + gap;
+  let pos = start;
+  for (let i = 0; i < length; i++) {
+    const code = text.charCodeAt(i);
+    if (code < 0x80) {
+      buf[pos++] = code;
+      continue;
+    }
+    if (code < 0x800) {
+      buf[pos++] = 0xc0 | (code >> 6);
+    } else {
+      if (isSurrogate(code)) return -1;
+      buf[pos++] = 0xe0 | (code >> 12);
+      buf[pos++] = 0x80 | ((code >> 6) & 0x3f);
+    }
+    buf[pos++] = 0x80 | (code & 0x3f);
+  }
+  return pos - start;
+}
+
+function isSurrogate(code: number): boolean {
+  return (code & 0xf800) === 0xd800;
 }
 
 /** Any text, after its length in bytes as `writeLength` spells it. */
@@ -38,25 +69,62 @@ export function writeUtf8(
   w.pos += w.buf.write(text, w.pos, length, length === text.length ? 'latin1' : 'utf8');
 }
 
-type AsciiReader = (buf: Buffer, pos: number) => string | undefined;
-
 /**
- * One `fromCharCode` with an argument for each byte gives a flat string. Joining pieces would give
- * a rope, which whoever uses the string pays to flatten.
+ * One `fromCharCode` with an argument for each character gives a flat string. Joining pieces would
+ * give a rope, which whoever uses the string pays to flatten. It gives nothing unless all are `below`.
  */
-function compileAsciiReader(length: number): AsciiReader {
+function compileJoiner<Codes>(length: number, below: number): Joiner<Codes> {
   const codes = Array.from({ length }, (_, i) => `c${i}`);
-  const source = `${codes.map((code, i) => `const ${code} = buf[pos + ${i}];`).join('')}
-    if ((${[0, ...codes].join('|')}) < 0x80) return String.fromCharCode(${codes.join()});`;
+  const source = `${codes.map((code, i) => `const ${code} = codes[pos + ${i}];`).join('')}
+    if ((${[0, ...codes].join('|')}) < ${below}) return String.fromCharCode(${codes.join()});`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval -- built from numbers alone
-  return new Function('buf', 'pos', source) as AsciiReader;
+  return new Function('codes', 'pos', source) as Joiner<Codes>;
 }
 
-const asciiReaders = Array.from({ length: SHORT_TO_READ + 1 }, (_, i) => compileAsciiReader(i));
+type Joiner<Codes> = (codes: Codes, pos: number) => string | undefined;
+
+/** By length, each compiled when it is first needed. */
+const asciiJoiners = Array.from<Joiner<Buffer> | undefined>({ length: SHORT_TO_READ + 1 });
+const wideJoiners = Array.from<Joiner<Uint16Array> | undefined>({ length: SHORT_TO_READ + 1 });
+const decoded = new Uint16Array(SHORT_TO_READ);
+
+/** Gives nothing for long text, for characters of four bytes, and for bytes that are not UTF-8. */
+function shortUtf8(buf: Buffer, pos: number, end: number): string | undefined {
+  let count = 0;
+  while (pos < end) {
+    let code = buf[pos++]!;
+    if (code >= 0x80) {
+      const isLong = code >= 0xe0;
+      if (code < 0xc2 || code >= 0xf0 || pos + (isLong ? 2 : 1) > end) return undefined;
+      const second = buf[pos++]! ^ 0x80;
+      const third = isLong ? buf[pos++]! ^ 0x80 : 0;
+      code = isLong ? ((code & 0x0f) << 12) | (second << 6) | third : ((code & 0x1f) << 6) | second;
+      if ((second | third) > 0x3f || (isLong && (code < 0x800 || isSurrogate(code))))
+        return undefined;
+    }
+    if (count === SHORT_TO_READ) return undefined;
+    decoded[count++] = code;
+  }
+  return (wideJoiners[count] ??= compileJoiner(count, 0x10000))(decoded, 0);
+}
+
+export function textAt(buf: Buffer, pos: number, length: number): string {
+  const ascii =
+    length <= SHORT_TO_READ
+      ? (asciiJoiners[length] ??= compileJoiner(length, 0x80))(buf, pos)
+      : undefined;
+  return ascii ?? otherTextAt(buf, pos, length);
+}
+
+function otherTextAt(buf: Buffer, pos: number, length: number): string {
+  // What is long and starts as ASCII most likely stays so, and Node is quick with that.
+  const worthIt = length <= SHORT_TO_READ || (length <= UTF8_TO_READ && buf[pos]! >= 0x80);
+  const text = worthIt ? shortUtf8(buf, pos, pos + length) : undefined;
+  return text ?? buf.toString('utf8', pos, pos + length);
+}
 
 export function readText(r: Reader, length: number): string {
   const { buf, pos } = r;
   r.pos = pos + r.checkLength(length);
-  const ascii = length <= SHORT_TO_READ ? asciiReaders[length]!(buf, pos) : undefined;
-  return ascii ?? buf.toString('utf8', pos, pos + length);
+  return textAt(buf, pos, length);
 }

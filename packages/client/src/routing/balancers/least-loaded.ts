@@ -1,4 +1,5 @@
 import type { Balancer, Candidate } from '../../options/balancer.js';
+import { inRuns } from './runs.js';
 import { weightedChoice } from './weighted-choice.js';
 
 /** Assumed of an instance that has calls and has never answered, so that it is not flooded. */
@@ -9,16 +10,20 @@ function cost({ latencyMs, inFlight, weight }: Candidate): number {
 }
 
 /** Draws two different instances, and takes the one with less latency times calls in flight. */
-export function leastLoadedBalancer(random: () => number = Math.random): Balancer {
+export function leastLoadedBalancer(
+  random: () => number = Math.random,
+  clock = (): number => performance.now(),
+): Balancer {
   return (candidates) => {
     const count = candidates.length;
     if (count === 1) return () => candidates[0]!;
     const choose = weightedChoice(candidates.map(({ weight }, index) => ({ weight, index })));
-    return () => {
+    const pick = (): Candidate => {
       const { index } = choose(random());
       const first = candidates[index]!;
       const second = candidates[(index + 1 + Math.floor(random() * (count - 1))) % count]!;
       return cost(second) < cost(first) ? second : first;
     };
+    return inRuns(pick, count, clock);
   };
 }

@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import { errorText } from '#support';
 import {
   CallTable,
+  directReads,
   EXTENSIONS_VERSION,
   Header,
   Inbox,
@@ -102,7 +103,7 @@ export class Connection {
             instance,
             settings.tls,
             () => this.#begin(),
-            (buffer, length) => this.#read(buffer, length),
+            directReads(this.#inbox, () => this.#read()),
           ),
     );
     this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
@@ -231,7 +232,11 @@ export class Connection {
       (stream) => {
         // The stream tells of the end itself, after the last reply that it holds.
         socket.off('end', this.#onEnd).off('close', this.#onEnd);
-        this.#use(stream.on('data', (chunk: Buffer) => this.#read(chunk, chunk.length)));
+        this.#use(stream);
+        stream.on('data', (chunk: Buffer) => {
+          this.#inbox.push(chunk);
+          this.#read();
+        });
         this.#begin();
       },
       (error: Error) => this.destroy(error),
@@ -312,13 +317,12 @@ export class Connection {
     this.#settle();
   }
 
-  #read(buffer: Buffer, length: number): void {
+  #read(): void {
     if (this.state === 'closed') return;
     const now = performance.now();
     const inbox = this.#inbox;
     let progressed = false;
     try {
-      inbox.push(buffer, length);
       while (inbox.next()) {
         progressed = true;
         this.#receive(now);

@@ -14,7 +14,7 @@ export function writeRequest(
 ): Failure | undefined {
   const { call, seqId } = attempt;
   const { plan, body, bodyStart, bodyEnd } = call;
-  const writer = outbox.begin();
+  const writer = outbox.begin(!call.alone);
   const start = writer.pos;
   try {
     dialect.begin(writer, seqId, dialect.carriesMeta ? attempt.meta(dialect) : undefined);

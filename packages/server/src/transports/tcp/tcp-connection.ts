@@ -1,12 +1,14 @@
+import { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Peer } from '#interface';
-import { errorText, formatHostPort } from '#support';
+import { errorText, formatHostPort, nextTurn } from '#support';
 import {
   Header,
   Inbox,
   MessageTimer,
   numberIn,
   Outbox,
+  readDirectly,
   Reader,
   WireError,
   type Dialect,
@@ -76,6 +78,9 @@ export class TcpConnection implements Connection, Responder {
       this.#inbox.push(chunk, chunk.length);
       this.#read();
     });
+    if (socket instanceof Socket && !('encrypted' in socket)) {
+      readDirectly(socket, this.#inbox, () => this.#read());
+    }
     socket.on('end', () => {
       this.#state = 'ending';
       if (this.#sole?.oneway === false) this.#sole.abandon('CANCELLED');
@@ -133,7 +138,7 @@ export class TcpConnection implements Connection, Responder {
     this.#requests.arrived();
     try {
       for (;;) {
-        if (this.#mustWait) return this.#block();
+        if (this.#mustWait()) return this.#block();
         if (!inbox.next()) break;
         progressed = true;
         if (inbox.owned) this.#memory.setPartial(0);
@@ -159,7 +164,8 @@ export class TcpConnection implements Connection, Responder {
     this.#memory.setUnsent(written + (this.#replies?.heldBytes ?? 0));
   }
 
-  get #mustWait(): boolean {
+  /** Not a getter, since V8 leaves compiled code to look a private one up. */
+  #mustWait(): boolean {
     return this.#outbox.congested || this.#replies?.full === true || this.#sole !== undefined;
   }
 
@@ -170,14 +176,14 @@ export class TcpConnection implements Connection, Responder {
   }
 
   #unblock(): void {
-    if (this.#flow !== 'blocked' || this.#mustWait) return;
+    if (this.#flow !== 'blocked' || this.#mustWait()) return;
     this.#readOn();
   }
 
   #readOn(): void {
     this.#flow = 'idle';
     // Later, since what made room may be part of another connection's read.
-    setImmediate(() => {
+    void nextTurn().then(() => {
       this.#socket.resume();
       this.#read();
     });
