@@ -166,6 +166,31 @@ describe('a method that throws on every instance', () => {
   });
 });
 
+describe('a method that throws on one instance', () => {
+  async function halfBroken() {
+    const echo = () => assert.fail('a bug');
+    const registry = memoryRegistry();
+    await serveLab({ registry, handlers: { echo }, service: { metadata: { role: 'canary' } } });
+    await serveLab({ registry });
+    const client = await labClient({ registry, breaker: true });
+    return { client, canary: withOptions(client, { tags: { role: 'canary' } }) };
+  }
+
+  it('opens no breaker through calls whose tags lead only there', async () => {
+    const { client, canary } = await halfBroken();
+    await tally(6, () => failureOf(canary.echo('x')));
+    const outcomes = await together(40, () => client.echo('x').catch(({ code }) => code));
+    assert.deepEqual(new Set(outcomes), new Set(['x', 'INTERNAL']));
+  });
+
+  it('opens no breaker through the calls that fail there after its ejection', async () => {
+    const { client, canary } = await halfBroken();
+    await together(20, () => failureOf(canary.echo('x')));
+    assert.equal(instancesOf(client).filter(({ healthy }) => healthy).length, 1);
+    assert.equal(await client.echo('x'), 'x');
+  });
+});
+
 describe('large messages', () => {
   /** Stalls the connection that first carries much in `direction`, as a slow link would. */
   function stallBulk(proxy, direction) {

@@ -4,8 +4,9 @@ import { Breaker } from '../dist/call/breaker.js';
 describe('a breaker', () => {
   let breaker;
   beforeEach(() => (breaker = new Breaker()));
-  const fail = (addresses, choices = 3) =>
-    [...addresses].map((address) => breaker.failed('INTERNAL', address, choices, 0)).indexOf(true);
+  const listOf = (addresses) => [...addresses].map((address) => ({ address }));
+  const fail = (addresses, choices = 'abc') =>
+    [...addresses].map((address) => breaker.failed('INTERNAL', address, listOf(choices), 0)).indexOf(true);
 
   it('opens at the fifth failure in a row, once every instance has failed', () => {
     assert.equal(fail('abcabc'), 4);
@@ -15,7 +16,7 @@ describe('a breaker', () => {
   });
 
   it('takes eight instances for all of a large fleet', () => {
-    assert.equal(fail('abcdefghij', 500), 7);
+    assert.equal(fail('abcdefghij', 'abcdefghijklm'), 7);
   });
 
   it('starts afresh with each answer', () => {

@@ -40,7 +40,8 @@ export class Breakers {
     const outcome = outcomeOf(failure);
     if (!attempt?.written || isPinned(call) || !outcome || outcome === 'refused') return;
     const breaker = plan.breaker!;
-    const choices = this.#router.countChoices(call, now);
+    // Not this call's own selection, since the breaker refuses the calls of all.
+    const choices = this.#router.rotation(now).usual;
     if (!breaker.failed(failure.code, attempt.endpoint.address, choices, now)) return;
     this.open.add(plan);
     const { logger, name } = this.#settings;
