@@ -49,8 +49,6 @@ describe('a call that an instance refuses', () => {
       .catch(() => {});
     await until(() => echo.calls.length === 1);
     defer(() => echo.calls[0].resolve(''));
-    // These earn the retries.
-    await together(100, () => withOptions(client, { instance: idle.address }).whoami());
     return { client, full, idle };
   }
 
@@ -71,6 +69,12 @@ describe('a call that an instance refuses', () => {
       assert.deepEqual(new Set(names), new Set(['idle']));
     });
   }
+
+  it('goes to the idle neighbour however many calls are refused, at once or in turn', async () => {
+    const { client } = await fleet({ zone: 'a', preferZone: true });
+    assert.deepEqual(new Set(await together(200, () => client.whoami())), new Set(['idle']));
+    assert.deepEqual(await tally(400, () => client.whoami()), { idle: 400 });
+  });
 
   it('stays on the side that it drew of an even split', async () => {
     const { client, idle } = await fleet({}, { '1.x': 50, '2.x': 50 });

@@ -6,7 +6,9 @@ describe('a breaker', () => {
   beforeEach(() => (breaker = new Breaker()));
   const listOf = (addresses) => [...addresses].map((address) => ({ address }));
   const fail = (addresses, choices = 'abc') =>
-    [...addresses].map((address) => breaker.failed('INTERNAL', address, listOf(choices), 0)).indexOf(true);
+    [...addresses]
+      .map((address) => breaker.failed('INTERNAL', address, listOf(choices), 0))
+      .indexOf(true);
 
   it('opens at the fifth failure in a row, once every instance has failed', () => {
     assert.equal(fail('abcabc'), 4);

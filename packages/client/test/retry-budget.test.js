@@ -40,6 +40,27 @@ describe('a retry budget', () => {
     assert.ok(retries > 12_500 && retries <= 12_610, `${retries} retries`);
   });
 
+  it('covers one burst of refusals, and then only retries that were answered', () => {
+    const [full, other] = [{}, {}];
+    assert.equal(
+      granted(() => budget.withdrawRefused(full, 100)),
+      10 + 100,
+    );
+    assert.equal(
+      granted(() => budget.withdrawRefused(other, 100)),
+      0,
+    );
+    budget.refund();
+    assert.equal(
+      granted(() => budget.withdrawRefused(full, 100)),
+      1,
+    );
+    assert.equal(
+      granted(() => budget.withdrawLost(other, 50)),
+      50,
+    );
+  });
+
   it('covers the calls of one lost instance from its reserve, and of another after 10 s', () => {
     const [first, second] = [{}, {}];
     assert.equal(

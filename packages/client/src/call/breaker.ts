@@ -32,10 +32,17 @@ export class Breaker {
   }
 
   /** `choices` are the instances that calls go to. Returns whether the breaker opens. */
-  failed(code: string, address: string, choices: readonly { readonly address: string }[], now: number): boolean {
+  failed(
+    code: string,
+    address: string,
+    choices: readonly { readonly address: string }[],
+    now: number,
+  ): boolean {
     if (this.reason !== undefined) return false;
     if (this.#instances.size < ENOUGH_INSTANCES) this.#instances.add(address);
-    const everywhere = this.#instances.size === ENOUGH_INSTANCES || choices.every((choice) => this.#instances.has(choice.address));
+    const everywhere =
+      this.#instances.size === ENOUGH_INSTANCES ||
+      choices.every((choice) => this.#instances.has(choice.address));
     if (++this.#failures < MIN_FAILURES || !everywhere) return false;
     this.reason = `${this.#failures} calls in a row failed, on every instance tried, the last with ${code}.`;
     this.#trialAt = now + TRIAL_EVERY_MS;

@@ -85,6 +85,7 @@ export class Dispatcher implements CallOwner {
       else call.hedge?.withdraw(OUTRUN, false);
       call.attempt = attempt;
     }
+    if (call.history !== undefined) this.#retry.answered(call.history);
     this.#listener.answered(call, value, now);
   }
 

@@ -1,12 +1,26 @@
 const RETRIES_PER_CALL = 0.2;
 const RETRIES_PER_SECOND = 10;
 
-/** Unspent retries fade over this time, and the reserve serves one instance in each such period. */
+/** Unspent retries fade over this time, and a reserve serves one instance in each such period. */
 const WINDOW_MS = 10_000;
+
+/** Covers the calls in flight on one instance, once in each window. */
+class Reserve {
+  #instance: object | undefined;
+  #left = 0;
+  #until = -Infinity;
+
+  withdraw(instance: object, inFlight: number, now: number): boolean {
+    if (now >= this.#until)
+      [this.#instance, this.#left, this.#until] = [instance, inFlight, now + WINDOW_MS];
+    return this.#instance === instance && this.#left-- > 0;
+  }
+}
 
 /**
  * Keeps retries from multiplying the load on a fleet in trouble: they may add 20% to the calls,
- * plus 10 a second. Beside that, a reserve covers all the calls in flight on one lost instance.
+ * plus 10 a second. Beside that, reserves cover all the calls in flight on one lost instance, and on
+ * one full one.
  */
 export class RetryBudget {
   readonly #clock: () => number;
@@ -14,7 +28,8 @@ export class RetryBudget {
   #earned = 0;
   #floor = RETRIES_PER_SECOND;
   #settledAt: number;
-  #reserve: { readonly instance: object; left: number; readonly until: number } | undefined;
+  readonly #forLost = new Reserve();
+  readonly #forRefused = new Reserve();
 
   constructor(clock: () => number = () => performance.now()) {
     this.#clock = clock;
@@ -36,13 +51,17 @@ export class RetryBudget {
 
   /** As `withdraw`, for one of `inFlight` calls that were lost together with `instance`. */
   withdrawLost(instance: object, inFlight: number): boolean {
-    const now = this.#clock();
-    if (this.#reserve === undefined || now >= this.#reserve.until) {
-      this.#reserve = { instance, left: inFlight, until: now + WINDOW_MS };
-    }
-    if (this.#reserve.instance !== instance || this.#reserve.left === 0) return this.withdraw();
-    this.#reserve.left--;
-    return true;
+    return this.#forLost.withdraw(instance, inFlight, this.#clock()) || this.withdraw();
+  }
+
+  /** As `withdraw`, for one of `inFlight` calls that `instance` may be about to refuse together. */
+  withdrawRefused(instance: object, inFlight: number): boolean {
+    return this.withdraw() || this.#forRefused.withdraw(instance, inFlight, this.#clock());
+  }
+
+  /** Gives back a retry that found room after a refusal: the fleet was not in trouble. */
+  refund(): void {
+    this.#earned++;
   }
 
   #settle(): void {

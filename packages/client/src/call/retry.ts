@@ -60,10 +60,16 @@ export class RetryPolicy {
     const free = !inDoubt && (!attempt.written || failure.code === 'UNAVAILABLE');
     if (free || (next === undefined && !inDoubt)) return next ?? 'nowhere';
     if (history.retries++ >= MAX_RETRIES) return 'denied';
+    const inFlight = endpoint.track.inFlight + 1;
     const granted = inDoubt
-      ? this.#budget.withdrawLost(endpoint, endpoint.track.inFlight + 1)
-      : this.#budget.withdraw();
+      ? this.#budget.withdrawLost(endpoint, inFlight)
+      : this.#budget.withdrawRefused(endpoint, inFlight);
     return granted ? (next ?? 'nowhere') : 'denied';
+  }
+
+  /** A call with this history was answered. */
+  answered({ refusal, retries }: History): void {
+    if (refusal !== undefined && retries > 0) this.#budget.refund();
   }
 
   /** Whether to take an attempt back from an instance that is not answering. */
