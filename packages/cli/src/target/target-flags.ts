@@ -160,6 +160,6 @@ export async function findService(
       error.code === 'UNAUTHENTICATED'
         ? 'Give its key with --secret-key.'
         : 'For a server that does not describe itself, give its IDL with --idl.';
-    throw new Error(`${error.message} ${advice}`, { cause: error });
+    throw new Error(`${error.message}\n${advice}`, { cause: error });
   }
 }

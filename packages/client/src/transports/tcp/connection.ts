@@ -275,7 +275,9 @@ export class Connection {
   #lossOf({ call }: Attempt, cause: Error, oversize: boolean): Failure {
     const executed = 'maybe';
     if (cause instanceof WireError) {
-      return { code: cause.code, message: cause.message + this.#hint(), executed, cause };
+      const hint = this.#hint();
+      const message = hint ? `${cause.message}.${hint}` : cause.message;
+      return { code: cause.code, message, executed, cause };
     }
     const lost = `The ${this.kept ? "session's " : ''}connection was lost before the reply came`;
     if (!oversize) {
