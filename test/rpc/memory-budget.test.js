@@ -199,6 +199,25 @@ describe('limits.maxMemoryBytes', () => {
     });
   }
 
+  for (const [what, callers, count, size] of [
+    ['small replies', 1, 900, 60_000],
+    ['one large reply each', 12, 1, 8 * MB],
+  ]) {
+    it(`still serves others while callers leave ${what} unread`, async () => {
+      const blob = heldHandler();
+      const limits = { maxMemoryBytes: callers === 1 ? 16 * MB : 64 * MB };
+      const { server, client } = await labPair({ limits, handlers: { blob } });
+      for (let caller = 0; caller < callers; caller++) {
+        const socket = await rawClient(server.port);
+        socket.pause().write(Buffer.concat(Array(count).fill(blobCall(size))));
+      }
+      await until(() => blob.calls.length === callers * count);
+      for (const { resolve } of blob.calls) resolve(Buffer.alloc(size));
+      await until(() => /The reply was dropped/.test(server.logger.messages('warn')));
+      assert.equal(await client.whoami(), 'lab');
+    });
+  }
+
   it('logs a oneway call that is too large', async () => {
     const { server } = await labPair({ limits: { maxMemoryBytes: MB } });
     const note = [head('note'), hex('0b0001'), int(0.78 * MB), Buffer.alloc(0.78 * MB + 1)];

@@ -10,12 +10,19 @@ const LEVELS = { backlog: 1 / 2, large: 3 / 4, reading: 7 / 8, reply: 15 / 16, s
 /** Past the level for large requests, a small one must leave room for this many of its size. */
 const SMALL_MARGIN = 256;
 
+/** A reply up to this size is never dropped: the error in its place would save next to nothing. */
+export const TINY_REPLY_BYTES = 1024;
+/** A caller with this much unread is no longer read from, and may lose small replies too. */
+const FAR_BEHIND_BYTES = 1024 * 1024;
+
 export type MemoryUse = keyof typeof LEVELS;
 
 /** What the requests and unsent replies of one process hold together (`limits.maxMemoryBytes`). */
 export class MemoryBudget {
   readonly maxBytes: number;
   #usedBytes = 0;
+  /** The part of those that is unsent replies. */
+  #unsentBytes = 0;
   /** What is set aside for each half-received message, by its reader, the earliest first. */
   readonly #reserved = new Map<object, number>();
   /** Those readers again. A huge message takes over a sixteenth of the budget. */
@@ -41,6 +48,21 @@ export class MemoryBudget {
     this.#usedBytes += bytes;
     if (bytes >= 0 || this.#waiting.size === 0) return;
     for (const retry of this.#waiting) retry();
+  }
+
+  /** As `add`, for replies that wait to be read. */
+  addUnsent(bytes: number): void {
+    this.#unsentBytes += bytes;
+    this.add(bytes);
+  }
+
+  /** Whether there is room for a reply. A caller that has earlier ones unread loses it first. */
+  keepsReply(bytes: number, unreadBytes: number): boolean {
+    const small = bytes <= SMALL_BYTES;
+    if (unreadBytes > (small ? FAR_BEHIND_BYTES : 0)) return bytes <= this.room('backlog');
+    if (small || bytes <= this.room('reply')) return true;
+    // Its handler has run, so it may pass the budget, unless other replies are what fills that.
+    return this.room('small') > 0 && this.#unsentBytes < this.maxBytes * LEVELS.backlog;
   }
 
   /** Whether there is room to keep a request. The smaller it is, the later it is refused. */

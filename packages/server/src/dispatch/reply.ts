@@ -9,7 +9,7 @@ import {
   type Failure,
   type Writer,
 } from '#wire';
-import { SMALL_BYTES } from '../admission/memory-budget.js';
+import { TINY_REPLY_BYTES } from '../admission/memory-budget.js';
 import type { IncomingCall } from './incoming-call.js';
 import type { Outcome } from './responder.js';
 
@@ -66,17 +66,15 @@ function writeResult(
     return { code: error.code, message, executed: 'yes', resultWasNull };
   }
   const bytes = writer.pos - start;
-  if (bytes <= maxReplyBytes) return bytes > SMALL_BYTES ? lackOfMemory(call, bytes) : undefined;
+  if (bytes <= maxReplyBytes) return bytes > TINY_REPLY_BYTES ? lackOfMemory(call, bytes) : undefined;
   const message = `The reply takes ${bytes} bytes, and the limit is ${maxReplyBytes} (limits.maxMessageBytes).`;
   log(call, message);
   return { code: 'TOO_LARGE', message, executed: 'yes' };
 }
 
-/** A caller that is behind with reading loses its replies long before one that is not. */
 function lackOfMemory(call: IncomingCall, bytes: number): Failure | undefined {
   const { memory, shedLog } = call.dispatcher;
-  const behind = (call.responder.unsentBytes ?? 0) > 0;
-  if (behind ? bytes <= memory.room('backlog') : memory.room('small') > 0) return undefined;
+  if (memory.keepsReply(bytes, call.responder.unsentBytes ?? 0)) return undefined;
   const message =
     'The reply was dropped: earlier ones that have not been read fill the memory (limits.maxMemoryBytes).';
   shedLog.count(call.method.name, false, message);

@@ -80,7 +80,7 @@ export async function acceptLayers(
   const timer = setTimeout(
     () => socket.destroy(invalid(`its first message stayed incomplete for ${messageTimeoutMs} ms`)),
     messageTimeoutMs,
-  );
+  ).unref();
   const { stream, login } = await negotiate(socket, limits, verify).finally(() =>
     clearTimeout(timer),
   );

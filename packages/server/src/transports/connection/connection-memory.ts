@@ -31,7 +31,7 @@ export class ConnectionMemory {
     const change = bytes - this.unsentBytes;
     if (change === 0 || this.#closed) return;
     this.unsentBytes = bytes;
-    this.#budget.add(change);
+    this.#budget.addUnsent(change);
     if (change < 0) {
       clearTimeout(this.#unreadTimer);
       this.#unreadTimer = undefined;
