@@ -13,6 +13,7 @@ const OPTIONS = {
   moduleDetection: ts.ModuleDetectionKind.Force,
   types: ['node'],
   skipLibCheck: true,
+  experimentalDecorators: true,
 };
 
 /** The ```ts blocks of `pages`, by the name of a file at the project's root that is never written. */

@@ -5,9 +5,10 @@ import { examples } from '../terminal/help-examples.js';
 export function init(program: Command): void {
   program
     .command('init')
-    .description('write a small working project: IDL, server, consumer and a test')
+    .description('write a small TypeScript project: IDL, server, consumer and a test')
     .argument('[dir]', 'the folder to write to; no file in it is overwritten', '.')
-    .addHelpText('after', examples('init my-service', 'init'))
+    .option('--js', 'write JavaScript, which needs no build')
+    .addHelpText('after', examples('init my-service', 'init --js'))
     .action(run);
 }
 
@@ -17,9 +18,9 @@ function asShellPath(path: string): string {
   return /^[\w./-]+$/.test(literal) ? literal : `'${literal.replaceAll("'", `'\\''`)}'`;
 }
 
-async function run(dir: string): Promise<void> {
+async function run(dir: string, { js = false }: { js?: boolean }): Promise<void> {
   const { writeProject } = await import('../new-project/write-project.js');
-  for (const file of writeProject(dir)) console.log(`Wrote ${file}`);
+  for (const file of writeProject(dir, { js })) console.log(`Wrote ${file}`);
   const enter = resolve(dir) === process.cwd() ? '' : `\n  cd ${asShellPath(dir)}`;
   console.log(`
 Next:${enter}

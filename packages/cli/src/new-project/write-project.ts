@@ -9,6 +9,23 @@ const GENERATED = 'gen-nodejs';
 /** A tarball inside the project installs wherever the project goes, with no registry to hold it. */
 const TARBALL = 'vendor/thriftkeeper.tgz';
 
+const TSCONFIG = {
+  compilerOptions: {
+    target: 'es2023',
+    lib: ['es2023', 'esnext.disposable'],
+    module: 'nodenext',
+    types: ['node'],
+    strict: true,
+    skipLibCheck: true,
+    incremental: true,
+    sourceMap: true,
+    rootDir: '.',
+    outDir: 'dist',
+  },
+};
+
+const jsonText = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+
 /** The folder's name, reduced to what npm accepts. */
 function packageName(dir: string): string {
   const words = basename(resolve(dir))
@@ -19,34 +36,42 @@ function packageName(dir: string): string {
   return name === undefined || name === 'thriftkeeper' ? 'my-service' : name;
 }
 
-function manifestText(dir: string): string {
-  const manifest = {
+function manifestOf(dir: string, js: boolean): object {
+  const common = {
+    gen: `thriftkeeper gen idl --out ${GENERATED}${js ? ' --js' : ''}`,
+    zookeeper: 'thriftkeeper zookeeper',
+  };
+  // Node 20 cannot run TypeScript, so each script compiles first.
+  const scripts = js
+    ? { start: 'node server.js', consumer: 'node consumer.js', test: 'node --test' }
+    : {
+        build: 'tsc',
+        prestart: 'tsc',
+        start: 'node --enable-source-maps dist/server.js',
+        consumer: 'tsc && node --enable-source-maps dist/consumer.js',
+        test: 'tsc && cd dist && node --enable-source-maps --test',
+      };
+  return {
     name: packageName(dir),
     version: '1.0.0',
     private: true,
     type: 'module',
-    scripts: {
-      gen: `thriftkeeper gen idl --out ${GENERATED} --js`,
-      zookeeper: 'thriftkeeper zookeeper',
-      start: 'node server.js',
-      consumer: 'node consumer.js',
-      test: 'node --test',
-    },
+    scripts: { ...common, ...scripts },
     dependencies: { thriftkeeper: `file:${TARBALL}` },
+    devDependencies: js ? undefined : { '@types/node': '^20.19.0', typescript: '~6.0' },
   };
-  return `${JSON.stringify(manifest, null, 2)}\n`;
 }
 
-function templateFiles(): [string, Buffer][] {
-  return (
-    readdirSync(TEMPLATE, { recursive: true, encoding: 'utf8' })
-      .filter((name) => statSync(join(TEMPLATE, name)).isFile())
-      // npm leaves a .gitignore out of a package, so the template's has no dot.
-      .map((name) => [
-        name === 'gitignore' ? '.gitignore' : name,
-        readFileSync(join(TEMPLATE, name)),
-      ])
-  );
+/** The template's programs are both JavaScript and strict TypeScript, so only their names differ. */
+function templateFiles(js: boolean): [string, string][] {
+  const extension = js ? '.js' : '.ts';
+  return readdirSync(TEMPLATE, { recursive: true, encoding: 'utf8' })
+    .filter((name) => statSync(join(TEMPLATE, name)).isFile())
+    .map((name) => {
+      const text = readFileSync(join(TEMPLATE, name), 'utf8');
+      if (name === 'README.md') return [name, text.replaceAll('.js`', `${extension}\``)];
+      return [name.replace(/\.js$/, extension), text];
+    });
 }
 
 function refuseToOverwrite(dir: string, names: readonly string[]): void {
@@ -66,9 +91,11 @@ function refuseToOverwrite(dir: string, names: readonly string[]): void {
 }
 
 /** Writes a new project into `dir`, and gives its files' paths. If one is taken, it writes none. */
-export function writeProject(dir: string): string[] {
-  const files = new Map<string, string | Buffer>(templateFiles());
-  files.set('package.json', manifestText(dir));
+export function writeProject(dir: string, { js }: { readonly js: boolean }): string[] {
+  const files = new Map<string, string | Buffer>(templateFiles(js));
+  files.set('package.json', jsonText(manifestOf(dir, js)));
+  files.set('.gitignore', js ? 'node_modules/\n' : 'node_modules/\ndist/\n');
+  if (!js) files.set('tsconfig.json', jsonText(TSCONFIG));
   refuseToOverwrite(dir, [...files.keys(), TARBALL, GENERATED]);
   files.set(TARBALL, packSelf());
 
@@ -79,5 +106,5 @@ export function writeProject(dir: string): string[] {
     return path;
   });
   const inputs = [join(dir, 'idl/user.thrift')];
-  return [...written, ...generate({ inputs, out: join(dir, GENERATED), js: true }).files].sort();
+  return [...written, ...generate({ inputs, out: join(dir, GENERATED), js }).files].sort();
 }

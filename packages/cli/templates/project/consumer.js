@@ -2,9 +2,16 @@ import { closeClient, getBalancedClient } from 'thriftkeeper/client';
 import { UserNotFound, UserService } from './gen-nodejs/user.js';
 
 // It finds the servers at THRIFTKEEPER_REGISTRY, or else at 127.0.0.1:2181.
-const users = await getBalancedClient(UserService);
+const users = await getBalancedClient(UserService, {
+  // The same settings as a server's, so that both are in the same group.
+  settings: true,
+  // A slow call of an idempotent method also goes to a second server.
+  hedge: true,
+  // A method that fails on every server is refused at once, until a trial call succeeds.
+  breaker: true,
+});
 try {
-  // Each call goes to a random live server.
+  // Calls are spread over the live servers.
   for (const id of [1, 2, 3]) {
     const user = await users.getUser(id);
     console.log(`User ${user.id} is ${user.username}.`);
