@@ -1,6 +1,11 @@
 import assert from 'node:assert/strict';
 import { pathToFileURL } from 'node:url';
-import { OPENTELEMETRY, projectWith, snapshotRepository, terminalIn } from '../../install/outside.js';
+import {
+  OPENTELEMETRY,
+  projectWith,
+  snapshotRepository,
+  terminalIn,
+} from '../../install/outside.js';
 import { itDoesTheWholeJob } from '../../install/whole-job.js';
 import { tempDir } from '../../kit/index.js';
 

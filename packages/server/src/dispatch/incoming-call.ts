@@ -91,7 +91,7 @@ export class IncomingCall implements Candidate, CallWatch {
 
   adopt<Child>(child: Child, cancel: (child: Child, signal: AbortSignal) => void): boolean {
     if (this.abandoned !== undefined) return false;
-    (this.#children ??= new Map()).set(child, cancel as CancelChild);
+    (this.#children ??= new Map()).set(child, cancel);
     return true;
   }
 

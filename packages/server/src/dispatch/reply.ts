@@ -66,7 +66,8 @@ function writeResult(
     return { code: error.code, message, executed: 'yes', resultWasNull };
   }
   const bytes = writer.pos - start;
-  if (bytes <= maxReplyBytes) return bytes > TINY_REPLY_BYTES ? lackOfMemory(call, bytes) : undefined;
+  if (bytes <= maxReplyBytes)
+    return bytes > TINY_REPLY_BYTES ? lackOfMemory(call, bytes) : undefined;
   const message = `The reply takes ${bytes} bytes, and the limit is ${maxReplyBytes} (limits.maxMessageBytes).`;
   log(call, message);
   return { code: 'TOO_LARGE', message, executed: 'yes' };

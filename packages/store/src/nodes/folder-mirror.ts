@@ -55,7 +55,7 @@ class FolderMirror<T> {
   readonly #backoff = new Backoff(200, 5000);
   #names: readonly string[] = [];
   #state: 'changed' | 'published' | 'closed' = 'changed';
-  #publishing: Promise<void> | undefined;
+  #publishDue = false;
   #retry: NodeJS.Timeout | undefined;
   #settle!: { resolve(): void; reject(error: unknown): void };
 
@@ -166,8 +166,10 @@ class FolderMirror<T> {
   }
 
   #publishSoon(): void {
-    this.#publishing ??= nextTurn().then(() => {
-      this.#publishing = undefined;
+    if (this.#publishDue) return;
+    this.#publishDue = true;
+    void nextTurn().then(() => {
+      this.#publishDue = false;
       if (this.#state !== 'changed' || this.#unread.size > 0 || this.#retry) return;
       this.#state = 'published';
       this.#backoff.reset();
