@@ -110,8 +110,8 @@ describe('describe', () => {
     await governance.servicePolicy({ service: 'Lab' }).update({ secretKey: 'key' });
     await serveLab({ registry });
     await Promise.all([
-      cli.fails('describe Shapes', 1, /switched off.*--idl/),
-      cli.fails('describe Lab', 1, /no secret key.*--secret-key/),
+      cli.fails('describe Shapes', 1, /switched off.*\n.*--idl/),
+      cli.fails('describe Lab', 1, /no secret key.*\n.*--secret-key/),
       cli.fails('call Lab.whoami', 1, /UNAUTHENTICATED \(executed: no\)/),
       cli
         .text('describe Lab --secret-key -', { input: 'key\n' })

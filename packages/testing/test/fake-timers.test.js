@@ -9,9 +9,10 @@ const LOAD = `
   const { UserService } = await import('./gen-nodejs/user.js');`;
 const WORK = `
   const registry = 'memory:test';
-  const users = await getBalancedClient(UserService, { registry });
+  const users = await getBalancedClient(UserService, { registry, waitForInstances: true });
   const services = [implement(UserService, { getUser: async (id) => ({ id }), createUser() {} })];
   const server = await startServer({ registry, services });
+  await users.getUser(1);
   const all = await Promise.all(Array.from({ length: 2000 }, (_, id) => users.getUser(id)));
   await server.close();
   await closeClient(users);
