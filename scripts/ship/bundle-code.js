@@ -10,6 +10,13 @@ const partOf = (name) => `part-${name.split('/')[0]}`;
 /** Warnings that a bundle will not do what its sources did. The rest are about others' style. */
 const FATAL = ['EMPTY_IMPORT_META', 'UNRESOLVED_IMPORT', 'MISSING_EXPORT', 'IMPORT_IS_UNDEFINED'];
 
+const UNFAKED = Object.fromEntries(
+  ['queueMicrotask', 'setImmediate', 'clearImmediate'].map((name) => [
+    name,
+    [join(import.meta.dirname, 'unfaked-globals.js'), name],
+  ]),
+);
+
 const onDemand = {
   name: 'on-demand',
   resolveId: {
@@ -63,6 +70,7 @@ export async function bundleCode(root, entries, external) {
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
     makeAbsoluteExternalsRelative: false,
     plugins: [onDemand],
+    transform: { inject: UNFAKED },
     onLog(_level, log) {
       if (FATAL.includes(log.code)) throw new Error(log.message);
     },
