@@ -156,6 +156,10 @@ describe('a server with default options, simulated', () => {
         sim.send(0, { handler: sim.busy(50) });
         sim.burst(0, 2000, { handler: sim.busy(0.02) });
       },
+      'a burst of 2,000 that goes on arriving after a pause of the process': () => {
+        sim.burst(0, 20, { handler: sim.busy(15), ...long });
+        sim.burst(150, 2000, { handler: sim.busy(0.02), ...long });
+      },
       'a burst of 3 s with no deadline': () =>
         sim.burst(0, 1000, { handler: sim.busy(3), timeoutMs: NONE }),
       'a burst of 15 s of oneway calls': () =>

@@ -11,6 +11,8 @@ const NO_DEADLINE_SHORT_WAIT_MS = 100;
 /** A rate measured over less says more of the compiler's warm-up than of the handler. */
 const MIN_MEASURED_MS = 100;
 const MIN_MEASURED_CALLS = 8;
+/** A rate is trusted for this many times its own span, so that one pause is not taken for the rule. */
+const MAX_FORECAST = 10;
 /** An overload is over once no call has been shed for this long. */
 const CALM_MS = 1000;
 /** The line is let grow again this often, in case all that it is offered would now fit. */
@@ -142,8 +144,9 @@ export class Flow extends Account implements Lateness {
 }
 
 /** Slow calls start in waves, and a rate must span more than one. */
-function windowFor({ method }: Candidate): number {
-  return Math.max(MIN_MEASURED_MS, 2 * method.latencyMs);
+function windowFor({ method, deadline, receivedAt }: Candidate): number {
+  const aheadMs = deadline === Infinity ? NO_DEADLINE_WAIT_MS : deadline - receivedAt;
+  return Math.max(MIN_MEASURED_MS, 2 * method.latencyMs, aheadMs / MAX_FORECAST);
 }
 
 /**
