@@ -165,7 +165,7 @@ export class CallAttempt implements Attempt {
   }
 
   send(): void {
-    this.endpoint.send(this, this.#link);
+    this.endpoint.send(this, this.#link());
   }
 
   meta(dialect: Dialect): Uint8Array {
@@ -195,10 +195,10 @@ export class CallAttempt implements Attempt {
     if (this.#ended) return;
     this.#ended = true;
     this.endpoint.failed(this, why, overdue);
-    this.#link.withdraw(this, why, overdue);
+    this.#link().withdraw(this, why, overdue);
   }
 
-  get #link(): Link {
+  #link(): Link {
     return this.call.options?.session?.link ?? this.endpoint.transport;
   }
 }

@@ -94,13 +94,13 @@ export class Endpoint implements HealthOwner {
   /** Each attempt comes back once, to `answered` or to `failed`. */
   send(attempt: Attempt, link: Link): void {
     this.track.inFlight++;
-    if (this.#lacksTls) attempt.fail({ code: 'UNAVAILABLE', message: NEEDS_TLS, executed: 'no' });
+    if (this.#lacksTls()) attempt.fail({ code: 'UNAVAILABLE', message: NEEDS_TLS, executed: 'no' });
     else link.send(attempt);
   }
 
   /** A session's link, which outlives the instance's registration. */
   async openLink(signal: AbortSignal): Promise<Link> {
-    if (this.#lacksTls) throw new Error(NEEDS_TLS);
+    if (this.#lacksTls()) throw new Error(NEEDS_TLS);
     return (await this.transport.openLink?.(signal)) ?? openTransport(this.#target, () => {});
   }
 
@@ -160,7 +160,7 @@ export class Endpoint implements HealthOwner {
     return (this.#opened = transport);
   }
 
-  get #lacksTls(): boolean {
+  #lacksTls(): boolean {
     return this.#instance.tls === true && !this.#target.settings.tls;
   }
 

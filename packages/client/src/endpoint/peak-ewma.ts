@@ -19,6 +19,7 @@ export class PeakEwma {
   }
 
   #kept(now: number): number {
-    return Math.exp(Math.min(0, this.#updatedAt - now) / DECAY_MS);
+    // The replies of one read share their time, so most take the short way.
+    return now <= this.#updatedAt ? 1 : Math.exp((this.#updatedAt - now) / DECAY_MS);
   }
 }

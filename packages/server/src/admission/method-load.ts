@@ -111,12 +111,12 @@ export class MethodLoad {
     this.#reachedAt = now;
     const stuckMs = now - this.#endedAt;
     if (stuckMs > HUNG_MS) this.limit = Infinity;
-    if (stuckMs > leftMs || Math.min(stuckMs, now - this.#widenedAt) < 2 * this.#targetMs) return;
+    if (stuckMs > leftMs || Math.min(stuckMs, now - this.#widenedAt) < 2 * this.#targetMs()) return;
     this.#widenedAt = now;
     this.limit *= 2;
   }
 
-  get #targetMs(): number {
+  #targetMs(): number {
     return 1.5 * this.#baseMs + 20;
   }
 
@@ -133,7 +133,7 @@ export class MethodLoad {
     const { lateInARow, allowedMs } = lateness;
     if (lateInARow >= EVIDENCE && this.latencyMs > 2 * Math.min(...known)) {
       // A limit that aims too high for these callers has a wrong base.
-      if (this.limit !== Infinity) return this.#targetMs > allowedMs / 2;
+      if (this.limit !== Infinity) return this.#targetMs() > allowedMs / 2;
       if (rises || allowedMs !== Infinity) return true;
     }
     // Calls come much faster than they end. Acting now spares the next ones from being late.
@@ -161,13 +161,13 @@ export class MethodLoad {
     }
     this.#baseMs = Math.min(this.#baseMs, meanMs);
     // A base that chance has put too high would never be corrected, so one that costs is doubted.
-    if (this.#targetMs > allowedMs / 2) this.#baseMs *= 0.9;
+    if (this.#targetMs() > allowedMs / 2) this.#baseMs *= 0.9;
     this.#adjust(this.limit, meanMs, now);
   }
 
   /** Starts a round with the limit that would bring `latencyMs`, seen at `limit`, to the target. */
   #adjust(limit: number, latencyMs: number, now: number): void {
-    const factor = Math.min(2, Math.max(0.5, this.#targetMs / latencyMs));
+    const factor = Math.min(2, Math.max(0.5, this.#targetMs() / latencyMs));
     this.#beforeCut = factor < 1 ? (this.#beforeCut ?? { limit, latencyMs }) : undefined;
     this.limit = Math.max(1, limit * factor);
     this.#round = { since: now, calls: 0, totalMs: 0 };

@@ -1,3 +1,4 @@
+import { nextMicrotask } from '#support';
 import type { Grant, Quota } from '../admission/quota.js';
 
 type Answer = (granted: boolean) => void;
@@ -33,7 +34,7 @@ export class LeasedQuota implements Quota {
     if (this.#asking) return;
     this.#asking = true;
     // After this read's other requests, so that they share one round trip.
-    queueMicrotask(() => void this.#refill());
+    nextMicrotask(() => void this.#refill());
   }
 
   async #refill(): Promise<void> {

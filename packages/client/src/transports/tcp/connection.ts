@@ -138,7 +138,7 @@ export class Connection {
   /** Whether a message of this kind would meet none of the other kind here. */
   suits(bulk: boolean): boolean {
     if (this.bulk === bulk) return true;
-    return this.attempts.size === 0 && (bulk || !(this.#carriesOneway || this.#inbox.partial));
+    return this.attempts.size === 0 && (bulk || !(this.#carriesOneway() || this.#inbox.partial));
   }
 
   send(attempt: Attempt): void {
@@ -176,7 +176,7 @@ export class Connection {
   tick(): void {
     if (!this.shared) return;
     // A oneway call has no reply, so only a pong shows that the peer still reads.
-    const expected = this.attempts.size > 0 || this.#carriesOneway;
+    const expected = this.attempts.size > 0 || this.#carriesOneway();
     if (this.liveness.tick(expected)) this.#listener.onSilence(true);
     if (this.liveness.state !== 'silent') return;
     for (const attempt of this.attempts.list()) {
@@ -213,7 +213,7 @@ export class Connection {
   }
 
   /** Whether a oneway call may still be on its way. */
-  get #carriesOneway(): boolean {
+  #carriesOneway(): boolean {
     return this.#onewayAt > this.liveness.heardAt;
   }
 

@@ -94,7 +94,7 @@ export class TcpTransport implements Transport, ConnectionListener {
       }
       connection.used = false;
     }
-    const queued = this.#waiting > 0;
+    const queued = this.#countWaiting() > 0;
     this.#queuedTicks = queued ? this.#queuedTicks + 1 : 0;
     this.#stalledTicks = queued && !this.#answers() ? this.#stalledTicks + 1 : 0;
     if (this.#stalledTicks > PATIENCE_TICKS) {
@@ -107,7 +107,7 @@ export class TcpTransport implements Transport, ConnectionListener {
   }
 
   onFree(): void {
-    if (this.#waiting > 0 && this.#mayWrite(performance.now())) this.#sendWaiting();
+    if (this.#countWaiting() > 0 && this.#mayWrite(performance.now())) this.#sendWaiting();
   }
 
   onDoubt(): void {
@@ -134,7 +134,7 @@ export class TcpTransport implements Transport, ConnectionListener {
     this.#borrowForWaiting();
   }
 
-  get #waiting(): number {
+  #countWaiting(): number {
     return this.#small.size + this.#bulk.size;
   }
 
@@ -164,7 +164,7 @@ export class TcpTransport implements Transport, ConnectionListener {
         this.#write(connection, attempt);
       }
     }
-    if (this.#waiting === 0) this.#queuedTicks = 0;
+    if (this.#countWaiting() === 0) this.#queuedTicks = 0;
     this.#borrowForWaiting();
   }
 
@@ -223,7 +223,7 @@ export class TcpTransport implements Transport, ConnectionListener {
 
   #borrowForWaiting(): void {
     if (this.#catchingUp) return;
-    let wanted = this.#waiting;
+    let wanted = this.#countWaiting();
     if (this.#target.speaksExtensions || this.#borrowed[0]?.shared === true) {
       const lacksSmall = this.#small.size > 0 && !this.#hasLane(false);
       wanted = Number(lacksSmall) + Number(this.#bulk.size > 0 && !this.#hasLane(true));

@@ -164,7 +164,6 @@ export class TcpConnection implements Connection, Responder {
     this.#memory.setUnsent(written + (this.#replies?.heldBytes ?? 0));
   }
 
-  /** Not a getter, since V8 leaves compiled code to look a private one up. */
   #mustWait(): boolean {
     return this.#outbox.congested || this.#replies?.full === true || this.#sole !== undefined;
   }
