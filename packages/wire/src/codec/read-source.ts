@@ -152,7 +152,7 @@ function mapSource(unit: Unit, key: TypeRef, value: TypeRef): string {
     for (let i = 0, key; i < count; i++) {
       try {
         ${unit.delimiter('readKeyBegin', 'r, i')}
-        key = ${unit.call(key, 'r')};
+        key = ${key === 'string' ? 'readStringKey(r)' : unit.call(key, 'r')};
         ${unit.delimiter('readKeyEnd', 'r')}
       } catch (error) { throw failAt('.keys[' + i + ']', error); }
       try { v.set(key, ${unit.call(value, 'r')}); }

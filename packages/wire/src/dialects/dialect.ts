@@ -33,8 +33,8 @@ export class Envelope {
   compressed = false;
   /** Why the payload cannot be read, if it cannot. Such a request gets an error reply. */
   unsupported: string | undefined = undefined;
-  /** The last header's bytes, if it was short. */
-  block: Uint8Array = NO_BYTES;
+  /** The last header's words, if it was short. */
+  block: Int32Array | undefined = undefined;
 }
 
 /**

@@ -1,10 +1,10 @@
 import { PROTOCOL_NAMES } from '#support';
 import type { Frame } from '../io/frame-reader.js';
-import { NO_BYTES } from '../io/reader.js';
+import { sharedViewOf } from '../io/reader.js';
 import { invalid } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
 import type { ProtocolName } from '../protocol/protocol.js';
-import { int32At, writeBytes } from '../protocol/scalars.js';
+import { writeBytes } from '../protocol/scalars.js';
 import type { Envelope } from './dialect.js';
 import { NO_ENTRIES } from './extensions.js';
 import { FramedDialect, PREFIX_BYTES } from './framed.js';
@@ -57,20 +57,29 @@ export abstract class HeaderFrameDialect extends FramedDialect {
   /** A peer mostly sends the same block with every message, so that is compared, not parsed. */
   protected openAt(buf: Buffer, start: number, end: number, into: Envelope): void {
     const blockStart = start + FIXED_BYTES;
-    const size = ((buf[start + 8]! << 8) | buf[start + 9]!) * 4;
+    const words = (buf[start + 8]! << 8) | buf[start + 9]!;
+    const size = 4 * words;
     const magic = (buf[start]! << 8) | buf[start + 1]!;
     if (blockStart + size > end || size === 0 || magic !== this.magic) {
       throw invalid(`A frame does not start with a valid ${this.title}.`);
     }
-    into.seqId = int32At(buf, start + 4);
+    const view = sharedViewOf(buf);
+    into.seqId = view.getInt32(start + 4);
     into.payloadStart = blockStart + size;
-    const known = into.block;
-    let same = 0;
-    if (known.length === size) while (same < size && known[same] === buf[blockStart + same]) same++;
-    if (same === size) return;
-    const bytes = buf.subarray(blockStart, blockStart + size);
-    this.readBlock(bytes, into);
-    if (known.length === size) known.set(bytes);
-    else into.block = size <= MAX_REMEMBERED_BYTES ? new Uint8Array(bytes) : NO_BYTES;
+    let known = into.block?.length === words ? into.block : undefined;
+    if (known !== undefined && holdsWords(view, blockStart, known)) return;
+    this.readBlock(buf.subarray(blockStart, blockStart + size), into);
+    if (size <= MAX_REMEMBERED_BYTES) {
+      known ??= new Int32Array(words);
+      for (let i = 0; i < words; i++) known[i] = view.getInt32(blockStart + 4 * i, true);
+    }
+    into.block = known;
   }
+}
+
+function holdsWords(view: DataView, start: number, words: Int32Array): boolean {
+  for (let i = 0; i < words.length; i++) {
+    if (words[i] !== view.getInt32(start + 4 * i, true)) return false;
+  }
+  return true;
 }

@@ -6,7 +6,7 @@ export const DEFAULT_MAX_DEPTH = 64;
 /** Room left after a large value, so that the few bytes which close its message move nothing. */
 const GROWTH_SLACK = 1024;
 
-function viewOf(buf: Buffer): DataView {
+export function viewOf(buf: Buffer): DataView {
   return new DataView(buf.buffer, buf.byteOffset, buf.length);
 }
 

@@ -3,6 +3,7 @@ import { endianness } from 'node:os';
 import type { Reader } from '../io/reader.js';
 import { invalid } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
+import { readKeyText } from './key-text.js';
 import { checkMessageType, checkNameLength, type Encoding } from './protocol.js';
 import {
   asBinary,
@@ -12,9 +13,7 @@ import {
   asI32,
   asI64,
   asString,
-  int32At,
   readBytes,
-  readEightBytes,
   readI8,
   readUuid,
   writeByte,
@@ -51,12 +50,11 @@ function writeInt32(w: Writer, value: number): void {
 }
 
 function readI32(r: Reader): number {
-  return int32At(r.buf, r.take(4));
+  return r.view.getInt32(r.take(4));
 }
 
 function readI16(r: Reader): number {
-  const pos = r.take(2);
-  return ((r.buf[pos]! << 24) >> 16) | r.buf[pos + 1]!;
+  return r.view.getInt16(r.take(2));
 }
 
 function readByte(r: Reader): number {
@@ -174,12 +172,13 @@ export const binary: Encoding = {
   readI32,
   readI64(r) {
     const pos = r.take(8);
-    halves[HIGH] = int32At(r.buf, pos);
-    halves[LOW] = int32At(r.buf, pos + 4);
+    halves[HIGH] = r.view.getInt32(pos);
+    halves[LOW] = r.view.getInt32(pos + 4);
     return whole[0]!;
   },
-  readDouble: (r) => readEightBytes(r).getFloat64(0),
+  readDouble: (r) => r.view.getFloat64(r.take(8)),
   readString: (r) => readText(r, readI32(r)),
+  readStringKey: (r) => readKeyText(r, readI32(r)),
   readBinary: (r) => readBytes(r, readI32(r)),
   readUuid,
 };

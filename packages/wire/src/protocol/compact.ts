@@ -2,6 +2,7 @@
 import type { Reader } from '../io/reader.js';
 import { invalid, truncated, type WireError } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
+import { readKeyText } from './key-text.js';
 import { checkMessageType, checkNameLength, type Encoding } from './protocol.js';
 import {
   asBinary,
@@ -12,10 +13,8 @@ import {
   asI64,
   asString,
   readBytes,
-  readEightBytes,
   readI8,
   readUuid,
-  scratch,
   writeByte,
   writeBytes,
   writeFieldStop,
@@ -87,6 +86,8 @@ function writeFieldHeader(w: Writer, code: number, id: number, lastId: number): 
   writeByte(w, code);
   writeZigzag(w, id);
 }
+
+const scratch = new DataView(new ArrayBuffer(8));
 
 /** In two 32-bit halves: arithmetic on a bigint would allocate at each step. */
 function writeI64(w: Writer, value: unknown): void {
@@ -220,8 +221,9 @@ export const compact: Encoding = {
   readI16: (r) => asI16(readZigzag(r)),
   readI32: readZigzag,
   readI64,
-  readDouble: (r) => readEightBytes(r).getFloat64(0, true),
+  readDouble: (r) => r.view.getFloat64(r.take(8), true),
   readString: (r) => readText(r, readVarint(r)),
+  readStringKey: (r) => readKeyText(r, readVarint(r)),
   readBinary: (r) => readBytes(r, readVarint(r)),
   readUuid,
 };

@@ -197,6 +197,7 @@ export const jsonReader: ReadEncoding & ReadDelimiters = {
     return value;
   },
   readString,
+  readStringKey: readString,
   readBinary(r) {
     const text = readString(r);
     r.spend(CELLS.binary);

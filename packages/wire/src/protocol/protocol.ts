@@ -74,6 +74,8 @@ export interface ReadEncoding {
   readI64(this: void, r: Reader): bigint;
   readDouble(this: void, r: Reader): number;
   readString(this: void, r: Reader): string;
+  /** The same for a map's key, which is likely to have been seen before. */
+  readStringKey(this: void, r: Reader): string;
   readBinary(this: void, r: Reader): Buffer;
   readUuid(this: void, r: Reader): string;
 }

@@ -4,9 +4,6 @@ import { CELLS, type Reader } from '../io/reader.js';
 import { mismatch, type WireError } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
 
-/** Joins and splits 64-bit values without a view of each buffer that is read. */
-export const scratch = new DataView(new ArrayBuffer(8));
-
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** Up to here a loop copies faster than a call into Node does. */
@@ -123,11 +120,4 @@ export function readUuid(r: Reader): string {
     uuidText[UUID_DIGITS_AT[i]! + 1] = HEX_DIGITS[byte & 0x0f]!;
   }
   return uuidText.toString('latin1');
-}
-
-export function readEightBytes(r: Reader): DataView {
-  const pos = r.take(8);
-  scratch.setInt32(0, int32At(r.buf, pos));
-  scratch.setInt32(4, int32At(r.buf, pos + 4));
-  return scratch;
 }
