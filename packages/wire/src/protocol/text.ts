@@ -110,7 +110,7 @@ function shortUtf8(buf: Buffer, pos: number, end: number): string | undefined {
 
 export function textAt(buf: Buffer, pos: number, length: number): string {
   const ascii =
-    length <= SHORT_TO_READ
+    length <= SHORT_TO_READ && buf[pos]! < 0x80
       ? (asciiJoiners[length] ??= compileJoiner(length, 0x80))(buf, pos)
       : undefined;
   return ascii ?? otherTextAt(buf, pos, length);
