@@ -28,7 +28,7 @@ export const CASES = {
     work: 'getUser',
     inFlight: 64,
     options: { instances: 20 },
-    who: [OURS, 'thrift', 'Raw sockets'],
+    who: [OURS, 'thrift', 'Raw sockets', 'Thriftkeeper with least-loaded'],
   },
   hops: {
     title: 'Two hops: getUser, 64 in flight',

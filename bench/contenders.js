@@ -95,6 +95,7 @@ export const CONTENDERS = {
   },
   'Thriftkeeper with apacheService': async () =>
     pair('apache', { registry: await newRegistry(), generated: await apacheCode() }),
+  'Thriftkeeper with least-loaded': (options) => ours({ ...options, balancer: 'least-loaded' }),
   'Thriftkeeper with parent': (options) => ours({ ...options, link: 'parent' }),
   'Thriftkeeper with propagate': (options) => ours({ ...options, link: 'propagate' }),
   'Thriftkeeper, orders': (options) => ours(options, 'thriftkeeper-orders'),

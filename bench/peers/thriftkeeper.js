@@ -34,12 +34,12 @@ export async function relay({ registry, group, link }) {
   return (await bootstrap({ registry, services, ...propagation })).port;
 }
 
-export function connect({ registry, port, secretKey, protocol, http, tls }) {
+export function connect({ registry, port, secretKey, protocol, balancer, http, tls }) {
   const transport = http ? 'http' : undefined;
   return getBalancedClient(
     Bench,
     registry
-      ? { registry, secretKey, protocol, transport, tls: tls && { ca: tls.cert } }
+      ? { registry, secretKey, protocol, balancer, transport, tls: tls && { ca: tls.cert } }
       : { addresses: [`127.0.0.1:${port}`] },
   );
 }

@@ -36,6 +36,23 @@ describe('short text', () => {
     });
   }
 
+  for (const name of ['binary', 'compact']) {
+    it(`is read as a map's key by the ${name} protocol as by Node, whichever keys came before`, () => {
+      // Few letters, so that keys repeat, and differ only where their slot does not show it.
+      const key = fc.array(fc.constantFrom(0x61, 0x62, 0xc3, 0xa9, 0xfd), { maxLength: 5 });
+      const property = fc.property(key, fc.constantFrom(0, 28), (codes, padding) => {
+        const bytes = Buffer.concat([Buffer.from(codes), Buffer.alloc(padding, 'k')]);
+        const writer = new Writer(Buffer.alloc(1));
+        protocols[name].writeBinary(writer, bytes);
+        const reader = new Reader();
+        reader.reset(writer.buf, 0, writer.pos, false);
+        assert.equal(protocols[name].readStringKey(reader), bytes.toString());
+        assert.equal(reader.pos, writer.pos);
+      });
+      fc.assert(property, propertyRuns(3000));
+    });
+  }
+
   it('is read as by Node where its bytes are not UTF-8, and never past its end', () => {
     for (const a of EDGE_BYTES) {
       for (const b of EDGE_BYTES) {

@@ -1,0 +1,29 @@
+/**
+ * The string keys of maps. They mostly repeat, and a string that was a key before has its hash
+ * already, which costs a `Map` more to work out than the string does to decode.
+ */
+import type { Reader } from '../io/reader.js';
+import { textAt } from './text.js';
+
+const MAX_KEY_BYTES = 32;
+const SLOTS = 512;
+
+/** Only text with a character for each byte, so that the two can be compared. */
+const recent = Array.from({ length: SLOTS }, () => '');
+
+export function readKeyText(r: Reader, length: number): string {
+  const { buf } = r;
+  const pos = r.take(r.checkLength(length));
+  if (length === 0 || length > MAX_KEY_BYTES) return textAt(buf, pos, length);
+  const mixed = 67 * buf[pos]! + 13 * buf[pos + (length >> 1)]! + buf[pos + length - 1]!;
+  const slot = (mixed + 31 * length) % SLOTS;
+  const known = recent[slot]!;
+  if (known.length === length) {
+    let same = 0;
+    while (same < length && known.charCodeAt(same) === buf[pos + same]) same++;
+    if (same === length) return known;
+  }
+  const text = textAt(buf, pos, length);
+  if (text.length === length) recent[slot] = text;
+  return text;
+}
