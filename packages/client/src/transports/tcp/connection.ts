@@ -1,5 +1,4 @@
 import type { Duplex } from 'node:stream';
-import { errorText } from '#support';
 import {
   CallTable,
   directReads,
@@ -21,6 +20,8 @@ import { deliverReply, meansDraining } from '../reply.js';
 import { openSocket } from '../socket.js';
 import type { Attempt, Target } from '../transport.js';
 import { Liveness } from './liveness.js';
+import { dialectHint, lossOf } from './loss.js';
+import { OneAtATime } from './one-at-a-time.js';
 import { writeRequest } from './request.js';
 
 export interface ConnectionListener {
@@ -76,15 +77,12 @@ export class Connection {
   #socket!: Duplex;
   #outbox!: Outbox;
   readonly #inbox: Inbox;
+  readonly #oneAtATime = new OneAtATime(this.attempts);
   readonly #messageTimer: MessageTimer;
   readonly #connectTimer: NodeJS.Timeout;
   #maxRequestBytes: number;
   /** When the last oneway call was written, on the clock of `performance.now()`. */
   #onewayAt = -Infinity;
-  /** The lowest and highest id of the oneway calls since the last reply, which a server may refuse. */
-  #onewayIds: [number, number] | undefined;
-  /** The id of a call that was given up, whose reply must come before the next call is written. */
-  #discarding: number | undefined;
   #settle!: () => void;
 
   constructor(target: Target, listener: ConnectionListener) {
@@ -124,9 +122,7 @@ export class Connection {
     return (
       this.state === 'open' &&
       !this.#outbox.congested &&
-      (this.shared
-        ? this.liveness.state !== 'silent'
-        : this.attempts.size === 0 && this.#discarding === undefined)
+      (this.shared ? this.liveness.state !== 'silent' : this.#oneAtATime.free)
     );
   }
 
@@ -148,11 +144,7 @@ export class Connection {
     this.bulk = isBulk(attempt);
     attempt.written = true;
     if (!attempt.call.plan.oneway) return this.attempts.add(attempt);
-    const { seqId } = attempt;
-    if (!this.shared) {
-      const [lowest, highest] = this.#onewayIds ?? [seqId, seqId];
-      this.#onewayIds = [Math.min(lowest, seqId), Math.max(highest, seqId)];
-    }
+    if (!this.shared) this.#oneAtATime.sentOneway(attempt.seqId);
     attempt.succeed(undefined, (this.#onewayAt = performance.now()));
   }
 
@@ -162,7 +154,7 @@ export class Connection {
     this.attempts.delete(attempt);
     if (!this.shared) {
       // Without a cancel frame, only closing tells the server, and frees the connection's place.
-      if (this.kept && this.state === 'open') this.#discarding = attempt.seqId;
+      if (this.kept && this.state === 'open') this.#oneAtATime.discard(attempt.seqId);
       else this.destroy(new Error('Its call was given up.'));
       return true;
     }
@@ -269,34 +261,13 @@ export class Connection {
     // A server of another stack closes the connection on a message that is over its limit.
     const oversize = !this.shared && !(cause instanceof WireError) && lost.some(isBulk);
     this.#listener.onClose(this, lost.length > 0 && !oversize);
-    for (const attempt of lost) attempt.fail(this.#lossOf(attempt, cause, oversize));
-  }
-
-  #lossOf({ call }: Attempt, cause: Error, oversize: boolean): Failure {
-    const executed = 'maybe';
-    if (cause instanceof WireError) {
-      const hint = this.#hint();
-      const message = hint ? `${cause.message}.${hint}` : cause.message;
-      return { code: cause.code, message, executed, cause };
-    }
-    const lost = `The ${this.kept ? "session's " : ''}connection was lost before the reply came`;
-    if (!oversize) {
-      return { code: 'UNAVAILABLE', message: `${lost}: ${errorText(cause)}`, executed, cause };
-    }
-    const message =
-      `${lost}. The request took ${call.bodyEnd - call.bodyStart} bytes, which may be over the ` +
-      "server's limit: by default, Apache's libraries take frames of up to 16,384,000 bytes.";
-    return { code: 'UNAVAILABLE', message, executed, cause, blameless: true };
+    const loss = { cause, oversize, ofSession: this.kept, hint: this.#hint() };
+    for (const attempt of lost) attempt.fail(lossOf(attempt, loss));
   }
 
   /** A server that has never answered most likely speaks another dialect. */
   #hint(): string {
-    const { dialect, speaksExtensions, settings } = this.#target;
-    if (speaksExtensions || this.liveness.heardAt > 0) return '';
-    const tls = settings.tls ? 'TLS' : 'no TLS';
-    // Java's SASL server closes any other connection without a word.
-    const sasl = settings.sasl ? '' : ' Or does it want a login (`sasl`), as Hive and Spark do?';
-    return ` Does it speak ${dialect.toString()}, with ${tls}?${sasl}`;
+    return this.liveness.heardAt > 0 ? '' : dialectHint(this.#target);
   }
 
   #sendControl(control: Control, entries?: HeaderEntries, seqId?: number): void {
@@ -350,7 +321,7 @@ export class Connection {
     if (head.type !== MessageType.reply && head.type !== MessageType.exception) {
       throw new WireError('INVALID_DATA', 'The server sent a request where a reply was due.');
     }
-    const attempt = this.shared ? this.attempts.get(head.seqId) : this.#soleAttempt();
+    const attempt = this.shared ? this.attempts.get(head.seqId) : this.#oneAtATime.attemptOf(head);
     // Otherwise it answers a call that was given up, or a oneway call that the server does not know.
     if (attempt === undefined) return;
     this.attempts.delete(attempt);
@@ -358,23 +329,6 @@ export class Connection {
     if (failure === undefined) return;
     if (meansDraining(failure)) this.#listener.onDrain();
     attempt.fail(failure);
-  }
-
-  /** The attempt that a reply is for, where there is one at a time. Any other reply is a fault. */
-  #soleAttempt(): Attempt | undefined {
-    const { type, seqId } = head;
-    // A server that could not read a request answers with an exception that has sequence id 0.
-    const unnumbered = type === MessageType.exception && seqId === 0;
-    const attempt = unnumbered ? this.attempts.list()[0] : this.attempts.get(seqId);
-    if (attempt !== undefined || unnumbered || seqId === this.#discarding) {
-      this.#onewayIds = this.#discarding = undefined;
-      return attempt;
-    }
-    const [lowest, highest] = this.#onewayIds ?? [1, 0];
-    const expected = this.attempts.list()[0]?.seqId ?? this.#discarding;
-    if (expected === undefined || (seqId >= lowest && seqId <= highest)) return undefined;
-    const message = `The reply has the sequence id ${seqId}, and the call had ${expected}.`;
-    throw new WireError('INVALID_DATA', message);
   }
 
   #control(entries: HeaderEntries): void {
