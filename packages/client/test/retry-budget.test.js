@@ -61,6 +61,15 @@ describe('a retry budget', () => {
     );
   });
 
+  it('covers a larger burst of refusals once all retries of the last were answered', () => {
+    const full = {};
+    for (const burst of [60, 200, 1000]) {
+      const retries = granted(() => budget.withdrawRefused(full, burst));
+      assert.ok(retries >= burst, `${retries} of ${burst}`);
+      for (let n = 0; n < retries; n++) budget.refund();
+    }
+  });
+
   it('covers the calls of one lost instance from its reserve, and of another after 10 s', () => {
     const [first, second] = [{}, {}];
     assert.equal(

@@ -8,12 +8,28 @@ const WINDOW_MS = 10_000;
 class Reserve {
   #instance: object | undefined;
   #left = 0;
+  #owed = 0;
   #until = -Infinity;
 
   withdraw(instance: object, inFlight: number, now: number): boolean {
-    if (now >= this.#until)
-      [this.#instance, this.#left, this.#until] = [instance, inFlight, now + WINDOW_MS];
-    return this.#instance === instance && this.#left-- > 0;
+    if (now >= this.#until) {
+      this.#instance = instance;
+      this.#left = inFlight;
+      this.#owed = 0;
+      this.#until = now + WINDOW_MS;
+    }
+    if (this.#instance !== instance || this.#left === 0) return false;
+    this.#left--;
+    this.#owed++;
+    return true;
+  }
+
+  /** Returns false if nothing is owed. With the last repayment, it is as if it was never used. */
+  repay(): boolean {
+    if (this.#owed === 0) return false;
+    this.#left++;
+    if (--this.#owed === 0) this.#until = -Infinity;
+    return true;
   }
 }
 
@@ -61,7 +77,7 @@ export class RetryBudget {
 
   /** Gives back a retry that found room after a refusal: the fleet was not in trouble. */
   refund(): void {
-    this.#earned++;
+    if (!this.#forRefused.repay()) this.#earned++;
   }
 
   #settle(): void {
