@@ -72,6 +72,17 @@ describe('an aperture', () => {
     }
   });
 
+  it('keeps three servers for retries, however unequal the weights', () => {
+    for (const weightOf of [(n) => (n % 2 ? 100 : 400), (n) => (n ? 100 : 1000)]) {
+      for (const size of [3, 5]) {
+        const all = servers(12, weightOf);
+        const subsets = apertures(all, size, 12);
+        assert.ok(subsets.every((shares) => shares.size >= 3));
+        assert.ok(worstError(all, subsets) < 0.001);
+      }
+    }
+  });
+
   it('changes by at most one server when one joins or leaves', () => {
     const all = servers(200);
     const before = apertures(all, 20, 45);

@@ -18,6 +18,9 @@ export type Shares<T> = Map<T, number>;
 /** Less of an arc than this is a rounding error. */
 const MIN_SHARE = 1e-6;
 
+/** A stretch can lie within one heavy instance, and its retries and hedges need others. */
+const MIN_MEMBERS = 3;
+
 /** An aperture starts this far into a mean arc, so that its ends do not fall between instances. */
 const PHASE = Math.SQRT1_2;
 
@@ -79,11 +82,22 @@ export function aperture<T extends Weighted>(
   const distance = total / count;
   const start = turn * distance;
   const widest = widestFor(ring, size);
-  if (widest < distance) return cover(ring, total, [start], distance);
+  const least = Math.min(size, MIN_MEMBERS);
+  if (widest < distance) return withSpares(ring, cover(ring, total, [start], distance), least);
   // Two stretches of whole distances, one at each end, fill the width between them.
   const length = Math.floor(widest / distance) * distance;
   const from = start + (PHASE * total) / ring.length;
-  return cover(ring, total, [from, from + widest - length], length);
+  return withSpares(ring, cover(ring, total, [from, from + widest - length], length), least);
+}
+
+/** Adds the next instances on the ring, with next to no load, until there are `count`. */
+function withSpares<T>(ring: readonly T[], shares: Shares<T>, count: number): Shares<T> {
+  let index = ring.findIndex((instance) => shares.has(instance));
+  while (shares.size < count) {
+    const next = ring[++index % ring.length]!;
+    if (!shares.has(next)) shares.set(next, MIN_SHARE);
+  }
+  return shares;
 }
 
 /** How much of each arc lies in the stretches of `length` from `starts`, on average. */
