@@ -248,5 +248,9 @@ describe('layouts', () => {
     assert.throws(announce({ host: 'my-host' }, true), /advertise an IP/);
     await assert.rejects(watch(await connect(memoryAddress()), layout), /port: 7911/);
     assert.throws(() => layoutRule.parse({ kind: 'curater', path: '/a' }), /Did you mean/);
+    for (const slip of [{ protocol: 'Compact' }, { transport: 'frame' }]) {
+      const { error } = layoutRule.safeParse({ kind: { read() {}, ...slip }, path: '/a' });
+      assert.deepEqual(error.issues[0].path, ['kind', ...Object.keys(slip)]);
+    }
   });
 });

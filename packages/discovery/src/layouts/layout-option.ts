@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { didYouMean, strictOptions } from '#support';
+import { didYouMean, PROTOCOL_NAMES, strictOptions, TRANSPORT_NAMES } from '#support';
 import { pathProblem } from '#store';
 import { portRule } from '../records/instance.js';
 import { addressLayout } from './address.js';
@@ -38,6 +38,11 @@ export const folderRule = z
     if (problem) context.addIssue({ code: 'custom', message: `not a ZooKeeper path: ${problem}` });
   });
 
+const dialectRule = z.object({
+  transport: z.enum(TRANSPORT_NAMES).optional(),
+  protocol: z.enum(PROTOCOL_NAMES).optional(),
+});
+
 export const layoutRule: z.ZodType<LayoutOption> = strictOptions({
   kind: z.custom<LayoutKind | Layout>(
     (kind) => KINDS.includes(kind as string) || typeof (kind as Layout | null)?.read === 'function',
@@ -62,7 +67,13 @@ export const layoutRule: z.ZodType<LayoutOption> = strictOptions({
     ({ kind, endpoint }) =>
       endpoint === undefined || kind === 'serverset' || typeof kind !== 'string',
     { path: ['endpoint'], message: 'only "serverset" has named endpoints' },
-  );
+  )
+  .superRefine(({ kind }, context) => {
+    if (typeof kind === 'string') return;
+    for (const { path, message } of dialectRule.safeParse(kind).error?.issues ?? []) {
+      context.addIssue({ code: 'custom', path: ['kind', ...path], message });
+    }
+  });
 
 export function layoutOf({ kind }: LayoutOption): Layout {
   return typeof kind === 'string' ? LAYOUTS[kind] : kind;
