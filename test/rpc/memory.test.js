@@ -18,3 +18,12 @@ describe('finished calls of 2 KB die young', () => {
     });
   }
 });
+
+describe('a call of 30 MB leaves no buffer behind at either end', () => {
+  for (const transport of ['header', 'http']) {
+    it(`with the transport ${transport}`, async () => {
+      const child = startNode('test/rpc/kept-bytes.js', [transport], { execArgv: ['--expose-gc'] });
+      assert.ok(await child.waitForMessage((bytes) => bytes < 25_000_000));
+    });
+  }
+});

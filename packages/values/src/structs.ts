@@ -52,11 +52,15 @@ function write(codec: wire.StructCodec, value: unknown): Buffer {
 function read(codec: wire.StructCodec, bytes: Uint8Array): unknown {
   const reader = new wire.Reader();
   reader.reset(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), 0, bytes.length, false);
-  const value = codec.read(reader);
-  if (reader.pos === bytes.length) return value;
-  throw wire.invalid(
-    `the value ends after ${reader.pos} of ${bytes.length} bytes. Is the protocol the right one?`,
-  );
+  try {
+    const value = codec.read(reader);
+    if (reader.pos === bytes.length) return value;
+    throw wire.invalid(
+      `the value ends after ${reader.pos} of ${bytes.length} bytes. Is the protocol the right one?`,
+    );
+  } finally {
+    reader.release();
+  }
 }
 
 /** The bytes of one value, for a queue, a cache or a file. Throws `INVALID_DATA` with the path. */

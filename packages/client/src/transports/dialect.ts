@@ -17,9 +17,10 @@ export function dialectFor(
   instance: Instance,
   settings: ClientSettings,
 ): Pick<Target, 'dialect' | 'multiplexed' | 'speaksExtensions'> {
-  const ours = instance.protocol !== undefined;
+  const hasExtensions = instance.protocol !== undefined;
   const usual = settings.layout ? usualDialect(settings.layout).transport : 'buffered';
-  const transport = settings.transport ?? (ours ? 'header' : (instance.transport ?? usual));
+  const transport =
+    settings.transport ?? (hasExtensions ? 'header' : (instance.transport ?? usual));
   const { protocol, compression } = settings;
   const dialect = dialectOf({
     transport,
@@ -29,7 +30,7 @@ export function dialectFor(
   });
   return {
     dialect,
-    multiplexed: (ours || Boolean(settings.multiplexed)) && !dialect.namesService,
-    speaksExtensions: ours && dialect.concurrent,
+    multiplexed: (hasExtensions || Boolean(settings.multiplexed)) && !dialect.namesService,
+    speaksExtensions: hasExtensions && dialect.concurrent,
   };
 }

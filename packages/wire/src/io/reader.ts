@@ -3,6 +3,8 @@ import { DEFAULT_MAX_DEPTH, viewOf } from './writer.js';
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
+const MAX_KEPT_BYTES = 1024 * 1024;
+
 let viewed = NO_BYTES;
 let lastView = viewOf(viewed);
 
@@ -53,6 +55,11 @@ export class Reader {
     this.end = end;
     this.owned = owned;
     this.cells = 0;
+  }
+
+  /** Lets go of a large buffer, which would otherwise stay until the next message. */
+  release(): void {
+    if (this.view.buffer.byteLength > MAX_KEPT_BYTES) this.reset(NO_BYTES, 0, 0, false);
   }
 
   /** Steps over `bytes`, and gives the offset of the first. */

@@ -41,7 +41,9 @@ export function deliverBody(
   if (head.seqId !== attempt.seqId && !(failed && head.seqId === 0)) {
     return unreadable(`has sequence id ${head.seqId}, and the call had ${attempt.seqId}.`);
   }
-  return deliverReply(attempt, head.type, reader, protocol, entries, performance.now());
+  const failure = deliverReply(attempt, head.type, reader, protocol, entries, performance.now());
+  reader.release();
+  return failure;
 }
 
 function unreadable(what: string): Failure {

@@ -55,7 +55,7 @@ export class Connection {
   /** `'finishing'` takes no new call, and closes after its last reply. */
   state: 'connecting' | 'open' | 'finishing' | 'closed' = 'connecting';
   /** The peer said hello: it takes many calls at once, and control frames. */
-  shared = false;
+  concurrent = false;
   worker = 1;
   workers = 1;
   /** Whether a call was sent since the transport last looked. */
@@ -122,7 +122,7 @@ export class Connection {
     return (
       this.state === 'open' &&
       !this.#outbox.congested &&
-      (this.shared ? this.liveness.state !== 'silent' : this.#oneAtATime.free)
+      (this.concurrent ? this.liveness.state !== 'silent' : this.#oneAtATime.free)
     );
   }
 
@@ -144,7 +144,7 @@ export class Connection {
     this.bulk = isBulk(attempt);
     attempt.written = true;
     if (!attempt.call.plan.oneway) return this.attempts.add(attempt);
-    if (!this.shared) this.#oneAtATime.sentOneway(attempt.seqId);
+    if (!this.concurrent) this.#oneAtATime.sentOneway(attempt.seqId);
     attempt.succeed(undefined, (this.#onewayAt = performance.now()));
   }
 
@@ -152,7 +152,7 @@ export class Connection {
   withdraw(attempt: Attempt, why: Failure, overdue: boolean): boolean {
     if (this.attempts.get(attempt.seqId) !== attempt) return false;
     this.attempts.delete(attempt);
-    if (!this.shared) {
+    if (!this.concurrent) {
       // Without a cancel frame, only closing tells the server, and frees the connection's place.
       if (this.kept && this.state === 'open') this.#oneAtATime.discard(attempt.seqId);
       else this.destroy(new Error('Its call was given up.'));
@@ -166,7 +166,7 @@ export class Connection {
   }
 
   tick(): void {
-    if (!this.shared) return;
+    if (!this.concurrent) return;
     // A oneway call has no reply, so only a pong shows that the peer still reads.
     const expected = this.attempts.size > 0 || this.#carriesOneway();
     if (this.liveness.tick(expected)) this.#listener.onSilence(true);
@@ -259,7 +259,7 @@ export class Connection {
     const lost = this.attempts.list();
     for (const attempt of lost) this.attempts.delete(attempt);
     // A server of another stack closes the connection on a message that is over its limit.
-    const oversize = !this.shared && !(cause instanceof WireError) && lost.some(isBulk);
+    const oversize = !this.concurrent && !(cause instanceof WireError) && lost.some(isBulk);
     this.#listener.onClose(this, lost.length > 0 && !oversize);
     const loss = { cause, oversize, ofSession: this.kept, hint: this.#hint() };
     for (const attempt of lost) attempt.fail(lossOf(attempt, loss));
@@ -302,6 +302,8 @@ export class Connection {
       }
     } catch (error) {
       return this.destroy(error as Error);
+    } finally {
+      reader.release();
     }
     if ((this.state as string) === 'closed') return;
     this.#messageTimer.update(inbox.partial, progressed);
@@ -321,7 +323,9 @@ export class Connection {
     if (head.type !== MessageType.reply && head.type !== MessageType.exception) {
       throw new WireError('INVALID_DATA', 'The server sent a request where a reply was due.');
     }
-    const attempt = this.shared ? this.attempts.get(head.seqId) : this.#oneAtATime.attemptOf(head);
+    const attempt = this.concurrent
+      ? this.attempts.get(head.seqId)
+      : this.#oneAtATime.attemptOf(head);
     // Otherwise it answers a call that was given up, or a oneway call that the server does not know.
     if (attempt === undefined) return;
     this.attempts.delete(attempt);
@@ -347,7 +351,7 @@ export class Connection {
   #greeted(entries: HeaderEntries): void {
     const objection = this.#target.objectionTo(entries);
     if (objection !== undefined) return this.destroy(new Error(objection));
-    this.shared = true;
+    this.concurrent = true;
     this.worker = numberIn(entries, Header.worker) ?? 1;
     this.workers = numberIn(entries, Header.workers) ?? 1;
     const accepted = numberIn(entries, Header.maxBytes) ?? Infinity;

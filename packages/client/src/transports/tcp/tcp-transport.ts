@@ -27,7 +27,7 @@ export class TcpTransport implements Transport, ConnectionListener {
   readonly #bulk = new CallQueue<Attempt>();
   #borrowed: Connection[] = [];
   #borrowing = 0;
-  /** Whether one more shared connection could reach a worker that the others do not. */
+  /** Whether one more concurrent connection could reach a worker that the others do not. */
   #missesWorker = false;
   /** Nothing is written until the sockets have been read, since one may have been closed. */
   #catchingUp = false;
@@ -67,9 +67,9 @@ export class TcpTransport implements Transport, ConnectionListener {
   }
 
   ping(signal: AbortSignal): void {
-    const shared = [...this.#pool.live].filter((connection) => connection.shared);
-    for (const { liveness } of shared) liveness.ping();
-    if (shared.length > 0) return;
+    const concurrent = [...this.#pool.live].filter((connection) => connection.concurrent);
+    for (const { liveness } of concurrent) liveness.ping();
+    if (concurrent.length > 0) return;
     void this.probe(signal).then((result) => {
       if (result === 'serving' || signal.aborted) return;
       this.#onStatus(result, 'It did not answer a ping.');
@@ -224,7 +224,7 @@ export class TcpTransport implements Transport, ConnectionListener {
   #borrowForWaiting(): void {
     if (this.#catchingUp) return;
     let wanted = this.#countWaiting();
-    if (this.#target.speaksExtensions || this.#borrowed[0]?.shared === true) {
+    if (this.#target.speaksExtensions || this.#borrowed[0]?.concurrent === true) {
       const lacksSmall = this.#small.size > 0 && !this.#hasLane(false);
       wanted = Number(lacksSmall) + Number(this.#bulk.size > 0 && !this.#hasLane(true));
     }

@@ -150,6 +150,8 @@ export class Exchange implements Responder {
       call = requests.read(reader, dialectOf({ transport: 'http', protocol: protocol.name }));
     } catch (error) {
       return this.#refuse(400, invalid(`The body is no Thrift request: ${errorText(error)}`));
+    } finally {
+      reader.release();
     }
     if (!call.oneway) this.#call = call;
     else if (dispatcher.refusing) this.#refuse(503, SHUTTING_DOWN);

@@ -146,6 +146,8 @@ export class TcpConnection implements Connection, Responder {
       }
     } catch (error) {
       return this.#reject(errorText(error));
+    } finally {
+      reader.release();
     }
     this.#flow = 'idle';
     if (this.#state !== 'open') return this.#onLastRequest();
