@@ -104,6 +104,16 @@ describe('what a settings file loses', () => {
     assert.match(yaml('registry:\n  address: zk1').warnings, /our key is thriftkeeper.registry/);
   });
 
+  it("is named for what other programs call the registry's address", () => {
+    for (const key of ['zookeeper', 'registryAddress', 'zk.hosts']) {
+      assert.match(load('s.json', `{"${key}": "zk1"}`).warnings, /ignored: our key is "registry"/);
+    }
+    const spring = 'spring.cloud.zookeeper.connect-string: zk1\n';
+    assert.match(yaml(spring).warnings, /connect-string is ignored: our key is thriftkeeper.reg/);
+    assert.equal(yaml(`${spring}zookeeper.address: zk1`).warnings, '');
+    assert.equal(yaml('kafka.zookeeper.connect: zk1').warnings, '');
+  });
+
   it('is named once by pino too', () => {
     const lines = [];
     const logger = pino({}, { write: (line) => lines.push(JSON.parse(line).msg) });

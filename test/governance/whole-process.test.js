@@ -77,6 +77,14 @@ describe('a client without settings', () => {
     assert.deepEqual(await warnings({ group: 'default', app: 'other' }), []);
   });
 
+  it("is warned of the group in an application.yml that the process's server follows", async () => {
+    const before = process.cwd();
+    process.chdir(tempDir({ 'application.yml': 'thriftkeeper.group: staging' }));
+    defer(() => process.chdir(before));
+    await serveLab({ settings: true });
+    assert.match((await warnings())[0], /group "default".*"staging"/);
+  });
+
   it('is not stopped by a broken file', async () => {
     useFile('a.json', '{');
     assert.deepEqual(await warnings(), []);

@@ -32,11 +32,14 @@ export function ignoredWarnings({ origin, kind, values }: Source, set: object): 
     .flatMap((key) => {
       const name = shadowedSetting(key, kind);
       if (name === undefined || Object.hasOwn(set, name)) return [];
-      const cause =
-        kind === 'json'
-          ? `"${name}" takes one value and not an object. Write "${name}": "..."`
-          : `our key is thriftkeeper.${name}`;
-      return [`${origin}: ${key} is ignored: ${cause}.`];
+      return [`${origin}: ${key} is ignored: ${advice(key, name, kind)}.`];
     })
     .slice(0, KEYS_NAMED);
+}
+
+function advice(key: string, name: string, kind: Source['kind']): string {
+  if (kind === 'environment') return `our variable is THRIFTKEEPER_${name.toUpperCase()}`;
+  if (kind !== 'json') return `our key is thriftkeeper.${name}`;
+  if (!key.startsWith(`${name}.`)) return `our key is "${name}"`;
+  return `"${name}" takes one value and not an object. Write "${name}": "..."`;
 }

@@ -174,15 +174,13 @@ export function resolveSettings(
   const variables = Object.entries(process.env).filter(([key]) => key.startsWith('THRIFTKEEPER_'));
   const values = Object.fromEntries(variables) as Properties;
   const coded = { ...(only && unreadBut(only)), ...defined(code) };
-  const above = {
-    ...readLayer({ origin: 'The environment', kind: 'environment', values }, coded),
-    ...coded,
-  };
+  const environment: Source = { origin: 'The environment', kind: 'environment', values };
+  const above = { ...readLayer(environment, coded), ...coded };
   const below = file && readLayer(file, above);
   const local = { ...below, ...above };
-  for (const warning of file ? [...garbledWarning(file), ...ignoredWarnings(file, local)] : []) {
-    warnOnce(logger, warning);
-  }
+  const warnings = ignoredWarnings(environment, local);
+  if (file) warnings.push(...garbledWarning(file), ...ignoredWarnings(file, local));
+  for (const warning of warnings) warnOnce(logger, warning);
   const { sessionTimeoutMs, connectTimeoutMs, auth, snapshotDir } = local;
   const registry =
     typeof local.registry === 'object'

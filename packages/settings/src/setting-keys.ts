@@ -43,11 +43,16 @@ const BARE_NAMES = new Map(
   (Object.keys(KNOWN_SETTINGS) as SettingName[]).map((name) => [stem(name), name]),
 );
 
+/** What other programs call the registry's address, without separators. */
+const LIKE_AN_ADDRESS =
+  /^(thriftkeeper|springcloud)?(registry|zookeeper|zk)(address(es)?|connect(ion)?(string)?|hosts?|servers?|url)?$/;
+
 /** The setting that a key which is none of ours was most likely meant for, as `registry.address`. */
 export function shadowedSetting(key: string, kind: SourceKind): SettingName | undefined {
+  if (kind === 'json' && BARE_NAMES.has(stem(key))) return undefined;
+  if (LIKE_AN_ADDRESS.test(relaxed(key.replace(/\[\d+\]$/, '')))) return 'registry';
   // Outside JSON our keys have a prefix, and a bare `port` or `app.name` is another program's.
-  if (kind !== 'json') return /^registry(\.address)?$/i.test(key) ? 'registry' : undefined;
-  return BARE_NAMES.has(stem(key)) ? undefined : BARE_NAMES.get(stem(key.split('.', 1)[0]!));
+  return kind === 'json' ? BARE_NAMES.get(stem(key.split('.', 1)[0]!)) : undefined;
 }
 
 /** Stricter than a suggestion: `server.host` and `server2.port` are other programs' keys. */

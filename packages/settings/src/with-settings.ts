@@ -31,6 +31,9 @@ const earlyRules = z.object({
   logger: optionRules.logger.default(() => defaultLogger),
 });
 
+/** Whether any part of the process has asked for the settings, so that a YAML file counts. */
+let inUse = false;
+
 /**
  * Calls `start` with the options as given or, with `settings: true`, with the rest filled in. The
  * connection that read the stored configuration stays open meanwhile, for `start` to go on with.
@@ -41,6 +44,7 @@ export async function withSettings<Given extends Options, Result>(
   start: (options: Given) => Promise<Result>,
 ): Promise<Result> {
   if (given?.settings !== true) return start(given);
+  inUse = true;
   const { registry, logger } = checkOptions(caller, earlyRules, {
     registry: given.registry || undefined,
     logger: given.logger,
@@ -78,7 +82,7 @@ export function warnOfUnusedSettings(
 ): void {
   let configured: SettingValues;
   try {
-    configured = resolveSettings({ logger: silent }, [])();
+    configured = resolveSettings({ logger: silent, settings: inUse || undefined }, [])();
   } catch {
     // This client does not use the settings, so what is wrong with them must not stop it.
     return;
