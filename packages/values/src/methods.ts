@@ -39,7 +39,11 @@ export function argumentsFromJson<Client extends object, Name extends keyof Clie
 ): ArgumentsOf<Client[Name]> {
   const schema = methodOf('argumentsFromJson', service, method);
   try {
-    return wire.argumentsFromJson(service.schema, schema, json) as ArgumentsOf<Client[Name]>;
+    const values = wire.argumentsFromJson(service.schema, schema, json);
+    const [missing] = wire.missingArguments(schema, values);
+    if (missing === undefined) return values as ArgumentsOf<Client[Name]>;
+    const problem = wire.invalid('it is missing, and is neither optional nor has a default');
+    throw wire.WireError.at(`${schema.name}.${missing}`, problem);
   } catch (error) {
     throw asRpcError(error, '', 'no');
   }

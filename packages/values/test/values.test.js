@@ -25,7 +25,7 @@ const { Order, Pay, Gone, Odd, Tree, Shop, $includes } = loadIdlText(
     1: required i64 id, 2: i8 count = 1, 3: State state, 4: set<string> tags, 5: map<i64, double> prices,
     6: map<base.Spot, bool> taken, 7: binary photo, 8: Pay pay, 9: Gone error
   }
-  service Shop { list<i64> find(1: i64 after, 2: Pay pay) void clear() }`,
+  service Shop { list<i64> find(1: i64 after, 2: optional Pay pay) void clear() }`,
   { 'base.thrift': 'struct Spot { 1: i32 row }' },
 );
 const { Spot } = $includes.base;
@@ -177,6 +177,10 @@ describe('the JSON form', function () {
     }
     assert.deepEqual(argumentsFromJson(Shop, 'clear', undefined), []);
     assert.throws(() => argumentsFromJson(Shop, 'find', { pay: 1 }), invalid(/^find\.pay: /));
+    assert.throws(
+      () => argumentsFromJson(Shop, 'find', {}),
+      invalid(/^find\.after: it is missing/),
+    );
     assert.throws(() => argumentsFromJson(Shop, 'fnd', {}), {
       code: 'UNKNOWN_METHOD',
       message: /"find"/,

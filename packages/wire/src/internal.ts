@@ -22,7 +22,7 @@ export * from './io/outbox.js';
 export * from './io/reader.js';
 export * from './io/wire-error.js';
 export * from './io/writer.js';
-export { argumentsFromJson, fromJson } from './json/from-json.js';
+export { argumentsFromJson, fromJson, missingArguments } from './json/from-json.js';
 export { toJson, type Json } from './json/to-json.js';
 export { acceptLayers, layerAt } from './layers/layers.js';
 export { SaslRefusal, type SaslLogin } from './layers/sasl.js';

@@ -51,18 +51,13 @@ function addMetadata(text: string, earlier: Metadata | undefined): Metadata {
 }
 
 async function warnOfMissingArguments(service: Service, name: string, text: string): Promise<void> {
-  const [{ findMethod }, { argumentsFromJson }] = await Promise.all([
+  const [{ findMethod }, { argumentsFromJson, missingArguments }] = await Promise.all([
     import('#client'),
     import('#wire'),
   ]);
   const method = findMethod(service, name);
   const values = argumentsFromJson(service.schema, method, text);
-  const missing = method.args
-    .filter(
-      (arg, index) =>
-        values[index] === undefined && arg.presence !== 'optional' && arg.default === undefined,
-    )
-    .map((arg) => arg.name);
+  const missing = missingArguments(method, values);
   if (missing.length === 0) return;
   commandLogger.warn(
     `${name} is called without ${missing.join(', ')}, which the IDL neither marks optional nor gives a default.`,

@@ -42,6 +42,15 @@ export function argumentsFromJson(schema: Types, method: MethodSchema, given: un
   });
 }
 
+/** The names of the arguments that `values` lacks, though they are neither optional nor defaulted. */
+export function missingArguments({ args }: MethodSchema, values: readonly unknown[]): string[] {
+  const isNeeded = (arg: FieldSchema): boolean =>
+    arg.presence !== 'optional' && arg.default === undefined;
+  return args
+    .filter((arg, index) => values[index] === undefined && isNeeded(arg))
+    .map(({ name }) => name);
+}
+
 function wrong(expected: string, json: unknown): WireError {
   return mismatch(expected, json instanceof LosslessNumber ? Number(json.value) : json);
 }
