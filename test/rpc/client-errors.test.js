@@ -67,7 +67,7 @@ describe('a connection with one call at a time', () => {
     await assert.rejects(client.whoami(), {
       code: 'INVALID_DATA',
       executed: 'maybe',
-      message: /sequence id 0, and the call had/,
+      message: /sequence id 0, and the call had \d+\.$/,
     });
   });
 

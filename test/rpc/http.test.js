@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { connect } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import Fastify from 'fastify';
 import { closeClient, withOptions } from 'thriftkeeper/client';
 import { Refused } from '../../gen-nodejs/lab.js';
@@ -32,6 +33,22 @@ async function listen(handler) {
 }
 
 describe('Thrift over HTTP', () => {
+  it('runs a call after the oneway call before it, with inOrder', async () => {
+    let value = '0';
+    const note = (text) => delay(20).then(() => void (value = text));
+    const server = await serve({ inOrder: true, handlers: { note, echo: () => value } });
+    const client = await clientOf([server]);
+    await client.note('9');
+    assert.equal(await client.echo(''), '9');
+  });
+
+  it('names the size of a large request on which the server hangs up', async () => {
+    const server = await listen((incoming) => incoming.socket.destroy());
+    const client = await clientOf([server]);
+    const { message } = await failureOf(client.blob(1, Buffer.alloc(1_000_000)));
+    assert.match(message, /took 1000\d+ bytes, which may be over the server's limit\.$/);
+  });
+
   for (const protocol of ['binary', 'compact', 'json']) {
     it(`carries results, exceptions, oneway and large calls in ${protocol}`, async () => {
       const notes = [];

@@ -13,4 +13,5 @@ export * from './step-loop.js';
 export * from './pino-logger.js';
 export * from './propagation.js';
 export * from './suggest.js';
+export * from './timer.js';
 export * from './within.js';

@@ -1,4 +1,5 @@
 import { Backoff } from './backoff.js';
+import { Timer } from './timer.js';
 
 /** Resolves to the wait before the next step, in ms. `Infinity` waits for `wake()`. */
 export type Step = () => Promise<number>;
@@ -18,7 +19,7 @@ export class StepLoop {
   readonly #unref: boolean;
   #state: 'idle' | 'stepping' | 'woken' | 'stopped' = 'idle';
   #failures = 0;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: Timer | undefined;
   #rest: Promise<void> = Promise.resolve();
 
   /** `isFirst` is true for the first of a row of failures. */
@@ -36,7 +37,7 @@ export class StepLoop {
   /** Resolves when a step that began after this call has ended. It never rejects. */
   wake(): Promise<void> {
     if (this.#state === 'idle') {
-      clearTimeout(this.#timer);
+      this.#timer?.stop();
       this.#state = 'woken';
       this.#rest = Promise.resolve().then(() => this.#run());
     } else if (this.#state === 'stepping') {
@@ -47,7 +48,7 @@ export class StepLoop {
 
   stop(): void {
     this.#state = 'stopped';
-    clearTimeout(this.#timer);
+    this.#timer?.stop();
   }
 
   async #run(): Promise<void> {
@@ -59,7 +60,7 @@ export class StepLoop {
     if (this.#state === 'stopped') return;
     this.#state = 'idle';
     if (waitMs === Infinity) return;
-    this.#timer = setTimeout(() => void this.wake(), waitMs);
+    this.#timer = new Timer(() => void this.wake(), waitMs);
     if (this.#unref) this.#timer.unref();
   }
 

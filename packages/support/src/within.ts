@@ -1,12 +1,14 @@
+import { Timer } from './timer.js';
+
 /** Waits for `work`, for at most `timeoutMs`. Resolves to whether it ended in time. */
 export async function within(timeoutMs: number, work: Promise<unknown>): Promise<boolean> {
-  let timer: NodeJS.Timeout | undefined;
+  let timer: Timer | undefined;
   const late = new Promise<false>((resolve) => {
-    timer = setTimeout(resolve, Math.max(0, timeoutMs), false);
+    timer = new Timer(() => resolve(false), Math.max(0, timeoutMs));
   });
   try {
     return await Promise.race([work.then(() => true), late]);
   } finally {
-    clearTimeout(timer);
+    timer?.stop();
   }
 }

@@ -9,7 +9,8 @@ import {
   type MethodSchema,
   type Service,
 } from '#interface';
-import { didYouMean, MAX_TIMER_MS } from '#support';
+import { didYouMean, errorText, MAX_TIMER_MS, Timer } from '#support';
+import { methodCodec, Reader, Writer } from '#wire';
 import { buildClient, withInherited, type CallOptions } from '#client';
 import { testContext } from './test-context.js';
 
@@ -19,7 +20,7 @@ type Fail = (code: ErrorCode, message: string, executed: Executed) => RpcError;
 const keyOf = ({ name, key }: MethodSchema): string => key ?? name;
 
 /**
- * A client of `service` whose calls go straight to `handlers`, with no socket and no encoding. A
+ * A client of `service` whose calls go to `handlers` through the codec, with no socket. A
  * handler's context shows the options of its call, and what it throws reaches the caller as it is.
  * A method with no handler rejects with `UNKNOWN_METHOD`.
  */
@@ -38,15 +39,44 @@ export function mockClient<S extends Service>(
       };
       const handler = adapted[keyOf(method)];
       if (handler === undefined) throw fail('UNKNOWN_METHOD', 'The mock has no handler.', 'no');
-      const declared = method.args.map((_, at) => args[at]);
-      return runCall(withInherited(options) ?? {}, fail, (context) =>
-        handler.call(adapted, ...declared, context),
+      const codec = methodCodec(service, method, 'binary');
+      const received = throughBytes(
+        (writer) => codec.writeArgs(writer, args),
+        (reader) => codec.readArgs(reader),
+        (why) => fail('INVALID_DATA', why, 'no'),
+      );
+      const result = await runCall(withInherited(options) ?? {}, fail, (context) =>
+        handler.call(adapted, ...received, context),
+      );
+      if (method.oneway) return undefined;
+      // A real client may have been told so by its option `methods`.
+      const nullable = method.nullable === true || result === null;
+      return throughBytes(
+        (writer) => codec.writeResult(writer, result, nullable),
+        (reader) => codec.readResult(reader, nullable),
+        (why) => fail('INVALID_DATA', `The handler's result does not fit the IDL: ${why}`, 'yes'),
       );
     },
     openSession: (options) => Promise.resolve({ ...options }),
     instances: () => [],
     close: () => Promise.resolve(),
   }) as ClientOf<S>;
+}
+
+function throughBytes<Value>(
+  write: (writer: Writer) => void,
+  read: (reader: Reader) => Value,
+  invalid: (why: string) => RpcError,
+): Value {
+  const writer = new Writer(Buffer.allocUnsafe(256));
+  const reader = new Reader();
+  try {
+    write(writer);
+    reader.reset(writer.buf, 0, writer.pos, false);
+    return read(reader);
+  } catch (error) {
+    throw invalid(errorText(error));
+  }
 }
 
 function checkArguments(service: Service, handlers: unknown): void {
@@ -91,7 +121,7 @@ async function runCall(
   const cancel = (): void => controller.abort(fail('CANCELLED', 'It was cancelled.', 'maybe'));
   const expire = (): void =>
     controller.abort(fail('DEADLINE_EXCEEDED', `No answer in ${deadline - now} ms.`, 'maybe'));
-  const timer = deadline - now <= MAX_TIMER_MS ? setTimeout(expire, deadline - now) : undefined;
+  const timer = deadline - now <= MAX_TIMER_MS ? new Timer(expire, deadline - now) : undefined;
   for (const each of signals) each.addEventListener('abort', cancel);
   const context = testContext({
     signal: controller.signal,
@@ -102,7 +132,7 @@ async function runCall(
   try {
     return await Promise.race([givenUp, new Promise((resolve) => resolve(handle(context)))]);
   } finally {
-    clearTimeout(timer);
+    timer?.stop();
     for (const each of signals) each.removeEventListener('abort', cancel);
   }
 }

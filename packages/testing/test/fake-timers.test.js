@@ -28,4 +28,15 @@ describe("node:test's fake timers", () => {
       assert.equal((await run(process.execPath, args, { check: true })).stdout, '1999\n');
     });
   }
+
+  it("keep the test's own timers through a start, a call and a close", async () => {
+    const script = `${LOAD} ${FAKE}
+      let fired = 0;
+      for (let ms = 1; ms <= 50; ms++) setTimeout(() => fired++, ms * 1000);
+      ${WORK}
+      (await import('node:test')).mock.timers.tick(50_000);
+      console.log(fired);`;
+    const args = ['--input-type=module', '--eval', script];
+    assert.equal((await run(process.execPath, args, { check: true })).stdout, '1999\n50\n');
+  });
 });

@@ -11,6 +11,7 @@ import { implement, startServer } from 'thriftkeeper/server';
 import { mockClient, testContext } from 'thriftkeeper/testing';
 import { UserNotFound, UserService } from '../../../gen-nodejs/user.js';
 import { defer, recordingLogger } from '../../../test/kit/index.js';
+import { loadIdlText } from '../../codegen/dist/internal.js';
 
 const never = () => new Promise(() => {});
 
@@ -45,6 +46,17 @@ describe('mockClient', () => {
     await assert.rejects(users.createUser('a'), { code: 'UNKNOWN_METHOD', method: 'createUser' });
   });
 
+  it('gives both sides the values that a real call would', async () => {
+    const { Shop } = loadIdlText(`struct Item { 1: i64 id, 2: i32 count = 1 }
+      service Shop { Item next(1: i64 id, 2: i64 step = 2) Item find() (nullable) }`);
+    const shop = mockClient(Shop, { next: (id, step) => ({ id: id + step }), find() {} });
+    assert.deepEqual(await shop.next(7), { id: 9n, count: 1 });
+    assert.equal(await shop.find(), null);
+    await assert.rejects(shop.next('7'), { code: 'INVALID_DATA', executed: 'no' });
+    const broken = mockClient(Shop, { next: () => ({ count: 'one' }) });
+    await assert.rejects(broken.next(7), { code: 'INVALID_DATA', message: /result\.count/ });
+  });
+
   it('refuses a misspelt method and a result in place of a handler, but not fields', async () => {
     assert.throws(() => mockClient(UserService, { getUsr() {} }), /"getUsr".*getUser/);
     assert.throws(() => mockClient(UserService, { getUser: { id: 1 } }), /must be a function/);
@@ -59,13 +71,16 @@ describe('mockClient', () => {
   });
 
   it("shows a call's options in the context, even if an argument is left out", async () => {
-    const users = mockClient(UserService, { getUser: (_id, context) => context });
+    let seen;
+    const users = mockClient(UserService, { getUser: (id, context) => ((seen = context), { id }) });
     const parent = testContext({ deadline: Date.now() + 20_000 });
     const view = withOptions(users, { parent, timeoutMs: 60_000, metadata: { tenant: 'a' } });
-    const { deadline, traceId, metadata } = await view.getUser();
+    await view.getUser();
+    const { deadline, traceId, metadata } = seen;
     assert.deepEqual([deadline, traceId], [parent.deadline, parent.traceId]);
     assert.deepEqual(metadata, { tenant: 'a' });
-    assert.equal((await users.getUser(1)).deadline, undefined);
+    await users.getUser(1);
+    assert.equal(seen.deadline, undefined);
   });
 
   it('fails a call that runs out of time or is cancelled, and tells the handler', async () => {

@@ -1,4 +1,5 @@
 import type { CallWatch, Metadata } from '#interface';
+import type { Timer } from '#support';
 import { LARGE_BYTES, recycleBuffer, type Dialect, type Failure, type QueuePlace } from '#wire';
 import type { Endpoint } from '../endpoint/endpoint.js';
 import type { ViewOptions } from '../options/call-options.js';
@@ -58,7 +59,7 @@ export class Call implements OutgoingCall, RoutedCall {
   attempt: CallAttempt | undefined = undefined;
   /** A second attempt, in flight beside the first. */
   hedge: CallAttempt | undefined = undefined;
-  hedgeTimer: NodeJS.Timeout | undefined = undefined;
+  hedgeTimer: Timer | undefined = undefined;
   history: History | undefined = undefined;
   ended = false;
 

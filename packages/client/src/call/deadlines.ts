@@ -1,3 +1,4 @@
+import { Timer } from '#support';
 import type { Call } from './call.js';
 
 /** Each scan looks at every call in flight, so scans keep at least this far apart. */
@@ -6,7 +7,7 @@ const MIN_SCAN_GAP_MS = 4;
 /** A client's calls in flight. One timer serves all their deadlines. */
 export class Deadlines {
   #first: Call | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: Timer | undefined;
   #firesAt = Infinity;
   #onEmpty: (() => void) | undefined;
 
@@ -40,13 +41,13 @@ export class Deadlines {
     while (this.#first !== undefined) {
       this.#first.abandon('CLOSED', 'The client was closed before the reply came.');
     }
-    clearTimeout(this.#timer);
+    this.#timer?.stop();
   }
 
   #arm(at: number, now: number): void {
-    clearTimeout(this.#timer);
+    this.#timer?.stop();
     this.#firesAt = at;
-    this.#timer = setTimeout(() => this.#scan(), Math.ceil(at - now));
+    this.#timer = new Timer(() => this.#scan(), Math.ceil(at - now));
   }
 
   #scan(): void {

@@ -115,7 +115,7 @@ export class Dispatcher implements CallOwner {
   }
 
   fail(call: Call, failure: Failure): void {
-    clearTimeout(call.hedgeTimer);
+    call.hedgeTimer?.stop();
     this.#parked.delete(call);
     const unsure = call.history?.mayHaveRun === true && failure.executed === 'no';
     this.#listener.failed(call, unsure ? { ...failure, executed: 'maybe' } : failure);

@@ -1,3 +1,4 @@
+import { Timer } from '#support';
 import type { Endpoint } from '../endpoint/endpoint.js';
 import type { Router } from '../routing/router.js';
 import type { Call } from './call.js';
@@ -24,7 +25,7 @@ export class Hedging {
   }
 
   answered(call: Call, now: number): void {
-    clearTimeout(call.hedgeTimer);
+    call.hedgeTimer?.stop();
     call.plan.hedgeDelay!.record(now - call.startedAt);
   }
 
@@ -34,7 +35,7 @@ export class Hedging {
     const dueInMs = call.plan.hedgeDelay!.ms - ageMs;
     const waitMs = dueInMs > 0 && dueInMs < Infinity ? dueInMs : ageMs / 2;
     const delayMs = Math.ceil(Math.max(MIN_HEDGE_DELAY_MS, Math.min(waitMs, call.timeoutMs / 2)));
-    call.hedgeTimer = setTimeout(() => this.#check(call), delayMs);
+    call.hedgeTimer = new Timer(() => this.#check(call), delayMs);
   }
 
   #check(call: Call): void {

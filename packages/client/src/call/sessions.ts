@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RpcError } from '#interface';
-import { errorText } from '#support';
+import { errorText, Timer } from '#support';
 import { SaslRefusal, type Failure } from '#wire';
 import type { Endpoint } from '../endpoint/endpoint.js';
 import type { ViewOptions } from '../options/call-options.js';
@@ -42,7 +42,7 @@ export class Sessions {
     if (this.#stopped) stop.abort(CLOSED);
     if (signal?.aborted) cancel();
     if (timeoutMs <= 0) expire();
-    const timer = setTimeout(expire, Math.max(0, timeoutMs));
+    const timer = new Timer(expire, Math.max(0, timeoutMs));
     signal?.addEventListener('abort', cancel);
     this.#opening.add(stop);
     try {
@@ -50,7 +50,7 @@ export class Sessions {
       const call = { method: '', hashKey, metadata, tags, instance, draw: Math.random() };
       return await this.#connect(call, stop.signal);
     } finally {
-      clearTimeout(timer);
+      timer.stop();
       signal?.removeEventListener('abort', cancel);
       this.#opening.delete(stop);
     }

@@ -1,3 +1,5 @@
+import { Timer } from '#support';
+
 /** What a policy that acts by itself is given in place of timers, so that its tests never sleep. */
 export interface Clock {
   /** Returns the function that cancels `action`. */
@@ -7,7 +9,7 @@ export interface Clock {
 /** Its timers do not keep the process alive. */
 export const systemClock: Clock = {
   after(ms, action) {
-    const timer = setTimeout(action, ms).unref();
-    return () => clearTimeout(timer);
+    const timer = new Timer(action, ms).unref();
+    return () => timer.stop();
   },
 };

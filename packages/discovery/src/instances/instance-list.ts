@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#interface';
-import { callListener, errorText, within } from '#support';
+import { callListener, errorText, within, Timer } from '#support';
 import {
   mirrorFolder,
   unreachableError,
@@ -32,7 +32,7 @@ export class InstanceList {
   readonly #mirror: Watch;
   readonly #stopListening: () => void;
   readonly #grace = new SessionGrace();
-  #graceTimer: NodeJS.Timeout | undefined;
+  #graceTimer: Timer | undefined;
   #session: string | undefined;
   /** What the store has, by address. It is `undefined` until the store has answered. */
   #listed: Map<string, Listed> | undefined;
@@ -78,7 +78,7 @@ export class InstanceList {
   close(): void {
     this.#mirror.close();
     this.#stopListening();
-    clearTimeout(this.#graceTimer);
+    this.#graceTimer?.stop();
   }
 
   /**
@@ -126,13 +126,13 @@ export class InstanceList {
     if (!this.#layout || session === this.#session) return;
     if (this.#session !== undefined && this.#listed) this.#grace.begin(this.#listed);
     this.#session = session;
-    if (session === undefined) clearTimeout(this.#graceTimer);
+    if (session === undefined) this.#graceTimer?.stop();
     else this.#endGraceLater();
   }
 
   #endGraceLater(): void {
-    clearTimeout(this.#graceTimer);
-    this.#graceTimer = setTimeout(() => {
+    this.#graceTimer?.stop();
+    this.#graceTimer = new Timer(() => {
       this.#grace.end();
       this.#publishListed();
     }, this.#lease.store.sessionTimeoutMs).unref();

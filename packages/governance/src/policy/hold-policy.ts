@@ -1,5 +1,5 @@
 import type { Logger } from '#interface';
-import { Backoff, errorText } from '#support';
+import { Backoff, errorText, Timer } from '#support';
 import {
   fieldsOf,
   followDocument,
@@ -55,7 +55,7 @@ export function holdPolicy<T>(
   const saved = new SavedDocument(lease, document, logger);
   let held: Fields | undefined;
   let value: T | undefined;
-  let retry: NodeJS.Timeout | undefined;
+  let retry: Timer | undefined;
   let closed = false;
   const backoff = new Backoff(200, 5000);
 
@@ -68,8 +68,8 @@ export function holdPolicy<T>(
     editPolicy(store, document, repaired).catch((error: unknown) => {
       if (closed || isStoreError(error, 'CLOSED')) return;
       if (isStoreError(error, 'DISCONNECTED')) {
-        clearTimeout(retry);
-        retry = setTimeout(writeBack, backoff.next()).unref();
+        retry?.stop();
+        retry = new Timer(writeBack, backoff.next()).unref();
       } else {
         logger.warn(`Could not write back ${document.title}: ${errorText(error)}`);
       }
@@ -105,7 +105,7 @@ export function holdPolicy<T>(
     ready: watch.ready.then(() => saved.written),
     close() {
       closed = true;
-      clearTimeout(retry);
+      retry?.stop();
       watch.close();
     },
   };

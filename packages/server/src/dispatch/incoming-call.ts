@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { randomBytes } from 'node:crypto';
 import { RpcError, type CallWatch, type ErrorCode } from '#interface';
-import { MAX_TIMER_MS } from '#support';
+import { MAX_TIMER_MS, Timer } from '#support';
 import { traceIdIn, type Failure, type MessageHead, type Dialect, type QueuePlace } from '#wire';
 import type { Candidate, Ticket } from '../admission/candidate.js';
 import type { MethodLoad } from '../admission/method-load.js';
@@ -44,7 +44,7 @@ export class IncomingCall implements Candidate, CallWatch {
   place: QueuePlace<Candidate> | undefined = undefined;
   nextInBucket: IncomingCall | undefined = undefined;
   #abort: AbortController | undefined = undefined;
-  #timer: NodeJS.Timeout | undefined = undefined;
+  #timer: Timer | undefined = undefined;
   #children: Map<unknown, CancelChild> | undefined = undefined;
   #traceId: string | undefined = undefined;
   #onAnswer: ((failure: Failure | undefined) => void) | undefined = undefined;
@@ -121,7 +121,7 @@ export class IncomingCall implements Candidate, CallWatch {
       const leftMs = this.deadline - performance.now();
       if (this.abandoned !== undefined || leftMs <= 0) this.abandon('DEADLINE_EXCEEDED');
       else if (leftMs <= MAX_TIMER_MS && this.state !== 'ended') {
-        this.#timer = setTimeout(() => this.abandon('DEADLINE_EXCEEDED'), leftMs).unref();
+        this.#timer = new Timer(() => this.abandon('DEADLINE_EXCEEDED'), leftMs).unref();
       }
     }
     return this.#abort.signal;
@@ -197,7 +197,7 @@ export class IncomingCall implements Candidate, CallWatch {
   #end(outcome: Outcome, value: unknown): void {
     const ran = this.state === 'running';
     this.state = 'ended';
-    if (this.#timer !== undefined) clearTimeout(this.#timer);
+    this.#timer?.stop();
     let failure: Failure | undefined;
     if (!this.oneway) failure = this.responder.respond(this, outcome, value);
     else if (outcome === 'threw') failure = escaped(this, value);

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Logger } from '#interface';
-import { Backoff, errorText, nextTurn } from '#support';
+import { Backoff, errorText, nextTurn, Timer } from '#support';
 import { childPath } from '../tree/paths.js';
 import { isStoreError, StoreError, type Store, type StoreNode, type Watch } from '../tree/store.js';
 
@@ -56,7 +56,7 @@ class FolderMirror<T> {
   #names: readonly string[] = [];
   #state: 'changed' | 'published' | 'closed' = 'changed';
   #publishDue = false;
-  #retry: NodeJS.Timeout | undefined;
+  #retry: Timer | undefined;
   #settle!: { resolve(): void; reject(error: unknown): void };
 
   constructor(
@@ -77,7 +77,7 @@ class FolderMirror<T> {
 
   close(): void {
     this.#state = 'closed';
-    clearTimeout(this.#retry);
+    this.#retry?.stop();
     this.#listing.close();
     for (const { watch } of this.#children.values()) watch?.close();
     this.#children.clear();
@@ -86,7 +86,7 @@ class FolderMirror<T> {
 
   #listed(names: readonly string[]): void {
     this.#names = names;
-    clearTimeout(this.#retry);
+    this.#retry?.stop();
     this.#retry = undefined;
     const present = new Set(names);
     for (const name of this.#children.keys()) if (!present.has(name)) this.#forget(name);
@@ -142,7 +142,7 @@ class FolderMirror<T> {
     } else if (isStoreError(error, 'DISCONNECTED')) {
       // Nothing is published until a new listing, or this retry, has read what is missing.
       this.#forget(name);
-      this.#retry ??= setTimeout(() => this.#listed(this.#names), this.#backoff.next()).unref();
+      this.#retry ??= new Timer(() => this.#listed(this.#names), this.#backoff.next()).unref();
     } else {
       this.#unread.delete(child);
       this.#skip(name, child, error);

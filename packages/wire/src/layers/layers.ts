@@ -1,5 +1,6 @@
 /** What lies between a socket and its dialect: SASL, zlib, or both. */
 import type { Duplex } from 'node:stream';
+import { Timer } from '#support';
 import type { FrameLimits } from '../io/frame-reader.js';
 import { invalid } from '../io/wire-error.js';
 import { FrameLayer } from './frame-layer.js';
@@ -77,13 +78,11 @@ export async function acceptLayers(
   verify?: Verify,
 ): Promise<Accepted> {
   const { messageTimeoutMs } = limits;
-  const timer = setTimeout(
+  const timer = new Timer(
     () => socket.destroy(invalid(`its first message stayed incomplete for ${messageTimeoutMs} ms`)),
     messageTimeoutMs,
   ).unref();
-  const { stream, login } = await negotiate(socket, limits, verify).finally(() =>
-    clearTimeout(timer),
-  );
+  const { stream, login } = await negotiate(socket, limits, verify).finally(() => timer.stop());
   if (login === undefined) return { stream, login };
   // With no timer: a pool may log in long before its first call.
   const { zlib } = await readAhead(stream, (bytes) =>

@@ -11,6 +11,7 @@ import {
   type Failure,
   type HeaderEntries,
 } from '#wire';
+import { isBulk, oversizeHint } from '../bulk.js';
 import { meansDraining } from '../reply.js';
 import type { Attempt } from '../transport.js';
 import { connect, type HttpTarget } from './http-target.js';
@@ -137,10 +138,13 @@ export class HttpConnection implements Dispatcher.DispatchHandlers {
       const message = `The response is over the limit of ${this.#target.settings.limits.maxMessageBytes} bytes (limits.maxMessageBytes).`;
       return this.#end({ code: 'TOO_LARGE', message, executed: 'maybe', cause });
     }
+    let message = `The connection was lost before the reply came: ${errorText(cause)}.`;
+    const { attempt } = this;
+    const oversize = this.#status === 0 && attempt !== undefined && isBulk(attempt);
     const tls = this.#target.settings.tls ? 'HTTPS' : 'HTTP with no TLS';
-    const hint = this.#status === 0 ? ` Does it speak ${tls}?` : '';
-    const message = `The connection was lost before the reply came: ${errorText(cause)}.${hint}`;
-    this.#end({ code: 'UNAVAILABLE', message, executed: 'maybe', cause });
+    if (oversize) message += ` ${oversizeHint(attempt)}.`;
+    else if (this.#status === 0) message += ` Does it speak ${tls}?`;
+    this.#end({ code: 'UNAVAILABLE', message, executed: 'maybe', cause, blameless: oversize });
   }
 
   #messageOf({ call, seqId }: Attempt): Buffer {

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { formatHostPort, socketPathOf } from '#support';
+import { formatHostPort, socketPathOf, Timer } from '#support';
 import { THRIFT_MEDIA_TYPE } from '#wire';
 import { loginFor } from '../dialect.js';
 import { openSocket } from '../socket.js';
@@ -39,15 +39,15 @@ export function connect({ instance, settings }: Target, done: (error?: Error) =>
   const { connectTimeoutMs } = settings.pool;
   let cause = new Error('It was closed.');
   const failed = (): void => {
-    clearTimeout(timer);
+    timer.stop();
     done(cause);
   };
   const socket = openSocket(instance, settings.tls, () => {
-    clearTimeout(timer);
+    timer.stop();
     socket.off('close', failed);
     done();
   });
-  const timer = setTimeout(
+  const timer = new Timer(
     () => socket.destroy(new Error(`No answer within ${connectTimeoutMs} ms.`)),
     connectTimeoutMs,
   );

@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import { Timer } from '#support';
 import {
   CallTable,
   directReads,
@@ -16,6 +17,7 @@ import {
   type HeaderEntries,
   type MessageHead,
 } from '#wire';
+import { BULK_BYTES, isBulk } from '../bulk.js';
 import { deliverReply, meansDraining } from '../reply.js';
 import { openSocket } from '../socket.js';
 import type { Attempt, Target } from '../transport.js';
@@ -39,13 +41,6 @@ export interface ConnectionListener {
 
 /** How long a closing connection waits for the peer to take its last bytes. */
 const LINGER_MS = 1000;
-
-/** A message of this size takes a quarter of a second on a link of 1 MB/s. */
-const BULK_BYTES = 256 * 1024;
-
-export function isBulk({ call }: Attempt): boolean {
-  return call.bodyEnd - call.bodyStart >= BULK_BYTES;
-}
 
 const reader = new Reader();
 const head: MessageHead = { type: 0, seqId: 0, nameStart: 0, nameEnd: 0, strict: true };
@@ -79,10 +74,12 @@ export class Connection {
   readonly #inbox: Inbox;
   readonly #oneAtATime = new OneAtATime(this.attempts);
   readonly #messageTimer: MessageTimer;
-  readonly #connectTimer: NodeJS.Timeout;
+  readonly #connectTimer: Timer;
   #maxRequestBytes: number;
   /** When the last oneway call was written, on the clock of `performance.now()`. */
   #onewayAt = -Infinity;
+  /** Whether a reply has shown that the server speaks this dialect. */
+  #understood = false;
   #settle!: () => void;
 
   constructor(target: Target, listener: ConnectionListener) {
@@ -107,7 +104,7 @@ export class Connection {
     this.#messageTimer = new MessageTimer(limits.messageTimeoutMs, () =>
       this.destroy(new Error(`A reply stayed incomplete for ${limits.messageTimeoutMs} ms.`)),
     );
-    this.#connectTimer = setTimeout(
+    this.#connectTimer = new Timer(
       () =>
         this.destroy(
           new Error(
@@ -245,15 +242,14 @@ export class Connection {
     // Oneway calls and the answer to a drain may still be on their way out.
     this.#outbox.flush();
     const socket = this.#socket.end();
-    const timer = setTimeout(() => socket.destroy(), LINGER_MS).unref();
-    socket.once('close', () => clearTimeout(timer));
+    new Timer(() => socket.destroy(), LINGER_MS).unref();
     this.#close(this.problem!);
   }
 
   #close(cause: Error): void {
     this.state = 'closed';
     this.problem = cause;
-    clearTimeout(this.#connectTimer);
+    this.#connectTimer.stop();
     this.#messageTimer.stop();
     this.#settle();
     const lost = this.attempts.list();
@@ -267,7 +263,7 @@ export class Connection {
 
   /** A server that has never answered most likely speaks another dialect. */
   #hint(): string {
-    return this.liveness.heardAt > 0 ? '' : dialectHint(this.#target);
+    return this.#understood || this.liveness.heardAt > 0 ? '' : dialectHint(this.#target);
   }
 
   #sendControl(control: Control, entries?: HeaderEntries, seqId?: number): void {
@@ -286,7 +282,7 @@ export class Connection {
   #open(): void {
     if (this.state !== 'connecting') return;
     this.state = 'open';
-    clearTimeout(this.#connectTimer);
+    this.#connectTimer.stop();
     this.#settle();
   }
 
@@ -323,6 +319,7 @@ export class Connection {
     if (head.type !== MessageType.reply && head.type !== MessageType.exception) {
       throw new WireError('INVALID_DATA', 'The server sent a request where a reply was due.');
     }
+    this.#understood = true;
     const attempt = this.concurrent
       ? this.attempts.get(head.seqId)
       : this.#oneAtATime.attemptOf(head);

@@ -1,6 +1,7 @@
 /** What a caller is told when its connection ends. */
 import { errorText } from '#support';
 import { WireError, type Failure } from '#wire';
+import { oversizeHint } from '../bulk.js';
 import type { Attempt, Target } from '../transport.js';
 
 interface Loss {
@@ -11,7 +12,7 @@ interface Loss {
   readonly hint: string;
 }
 
-export function lossOf({ call }: Attempt, { cause, oversize, ofSession, hint }: Loss): Failure {
+export function lossOf(attempt: Attempt, { cause, oversize, ofSession, hint }: Loss): Failure {
   const executed = 'maybe';
   if (cause instanceof WireError) {
     const message = hint ? `${cause.message}.${hint}` : cause.message;
@@ -21,9 +22,7 @@ export function lossOf({ call }: Attempt, { cause, oversize, ofSession, hint }: 
   if (!oversize) {
     return { code: 'UNAVAILABLE', message: `${lost}: ${errorText(cause)}`, executed, cause };
   }
-  const message =
-    `${lost}. The request took ${call.bodyEnd - call.bodyStart} bytes, which may be over the ` +
-    "server's limit: by default, Apache's libraries take frames of up to 16,384,000 bytes.";
+  const message = `${lost}. ${oversizeHint(attempt)}: by default, Apache's libraries take frames of up to 16,384,000 bytes.`;
   return { code: 'UNAVAILABLE', message, executed, cause, blameless: true };
 }
 

@@ -1,5 +1,6 @@
 import { errorText } from '#support';
 import { CallQueue, SaslRefusal, type Failure } from '#wire';
+import { isBulk } from '../bulk.js';
 import type {
   Attempt,
   Link,
@@ -10,7 +11,7 @@ import type {
 } from '../transport.js';
 import { MAX_BURST, maxWaiting, PATIENCE_TICKS, queueIsFull } from '../waiting.js';
 import { ConnectionPool } from './connection-pool.js';
-import { isBulk, type Connection, type ConnectionListener } from './connection.js';
+import type { Connection, ConnectionListener } from './connection.js';
 import { probe } from './probe.js';
 import { TcpLink } from './tcp-link.js';
 

@@ -155,7 +155,13 @@ export class Exchange implements Responder {
     }
     if (!call.oneway) this.#call = call;
     else if (dispatcher.refusing) this.#refuse(503, SHUTTING_DOWN);
-    else this.#send(200, THRIFT_MEDIA_TYPE, Buffer.alloc(0), undefined);
+    else if (dispatcher.settings.inOrder) void call.answered.then(() => this.#acknowledge());
+    else this.#acknowledge();
+  }
+
+  /** Answers a oneway call, after which its caller sends the next. */
+  #acknowledge(): void {
+    this.#send(200, THRIFT_MEDIA_TYPE, Buffer.alloc(0), undefined);
   }
 
   /** Answers a request for which there is no Thrift reply. */
