@@ -98,6 +98,13 @@ describe('a server with default options, simulated', () => {
     });
   });
 
+  it('soon lifts the limit that it tried on a method whose dependency merely became slower', () => {
+    const waitMs = () => Math.min(150, 5 + 0.75 * Math.max(0, sim.clock.time - 1000));
+    const calls = sim.openLoop(500, 0, 10_000, { handler: sim.waits(waitMs) });
+    sim.run(11_000);
+    assert.equal(answered(calls.filter(({ sentAt }) => sentAt > 2500)), 1);
+  });
+
   describe('shared by applications', () => {
     for (const [kind, make] of Object.entries({
       'the thread': () => Array(2).fill(sim.busy(2.5)),

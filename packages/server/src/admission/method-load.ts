@@ -114,6 +114,8 @@ export class MethodLoad {
     if (stuckMs > leftMs || Math.min(stuckMs, now - this.#widenedAt) < 2 * this.#targetMs()) return;
     this.#widenedAt = now;
     this.limit *= 2;
+    // Or the cut would never look deep enough to be judged.
+    if (this.#beforeCut !== undefined) this.#beforeCut.limit *= 2;
   }
 
   #targetMs(): number {
