@@ -20,6 +20,19 @@ describe("an instance's health", () => {
     assert.deepEqual([health.state, clock.timers.size], ['active', 0]);
   });
 
+  it('stays out longer each time that it passes a probe and answers no call', async () => {
+    answer = 'serving';
+    const outForMs = async () => {
+      const since = clock.now;
+      health.observe('unreachable', 'Closed.');
+      await clock.advance(2000);
+      return probes.at(-1) - since;
+    };
+    assert.deepEqual([await outForMs(), await outForMs(), await outForMs()], [100, 200, 400]);
+    health.served();
+    assert.equal(await outForMs(), 100);
+  });
+
   it('returns from a silence as soon as it is heard, but not from a drain or from failing', () => {
     const after = (enter) => {
       health = new Health({ onHealthChange() {} }, clock);

@@ -49,6 +49,8 @@ export class Health {
   /** A call was answered. */
   served(): void {
     this.#failingDelay.reset();
+    // Not on a probe's word: a port can take connections while nothing behind it works.
+    if (this.state === 'active') this.#reconnectDelay.reset();
   }
 
   /** Its calls fail where those of the others do not. */
@@ -67,8 +69,8 @@ export class Health {
     this.state = state;
     this.reason = why;
     this.#stopProbing?.();
-    if (state === 'active') this.#reconnectDelay.reset();
-    else this.#probeAfter(state === 'failing' ? this.#failingDelay : this.#reconnectDelay);
+    const delay = state === 'failing' ? this.#failingDelay : this.#reconnectDelay;
+    if (state !== 'active') this.#probeAfter(delay);
     this.#owner.onHealthChange(previous);
   }
 
