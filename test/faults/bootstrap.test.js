@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import { instancesOf, openSession, withOptions } from 'thriftkeeper/client';
 import { selfSigned } from '../kit/certificates.js';
 import { defer, freePort, sharedZooKeeper, startNode, until } from '../kit/index.js';
 import { failureOf, heldHandler, labClient, labPair, serveLab } from '../kit/lab.js';
@@ -107,6 +109,25 @@ describe('bootstrap', function () {
     await listed(1);
     assert.equal(Number(await until(() => client.whoami())), pids[0]);
     assert.deepEqual(pidsOf('loaded').sort(), pids);
+  });
+
+  it('moves calls off a worker whose handlers never settle, and fails none', async () => {
+    const { child, client, pidsOf } = await boot({ workers: 2 });
+    await until(async () => (await answering(client)).length === 2);
+    const session = await openSession(client);
+    const sick = Number(await session.whoami());
+    const callers = new AbortController();
+    const hanging = withOptions(session, { signal: callers.signal });
+    for (let call = 0; call < 1024; call++) hanging.work(call, 600_000).catch(() => {});
+    await until(() => pidsOf('working').length === 1024);
+    callers.abort();
+
+    // Each round throws if a call fails.
+    const isLogged = () =>
+      child.lines.some((line) => /Worker \d takes no more calls.*1024 of Lab\.work/.test(line));
+    while ((await answering(client)).includes(sick) || !isLogged()) await delay(5);
+    for (let round = 0; round < 50; round++) assert.ok(!(await answering(client)).includes(sick));
+    assert.equal(instancesOf(client)[0].healthy, true);
   });
 
   it('renews the certificate of every worker, also of one that replaces a frozen one', async () => {

@@ -222,6 +222,17 @@ describe('large messages', () => {
     assert.deepEqual([warnings(logger), proxies[0].accepted], [[], 2]);
   });
 
+  it('hold up no small call while an upload in many pieces crawls', async () => {
+    const { client, proxies } = await fleetOf(1);
+    await client.whoami();
+    const stalled = stallBulk(proxies[0], 'requests');
+    const pieces = Array.from({ length: 40 }, () => client.blob(1, Buffer.alloc(100_000)));
+    await until(() => stalled.flow);
+    assert.deepEqual(await tally(20, () => client.whoami()), { s0: 20 });
+    stalled.resume();
+    await Promise.all(pieces);
+  });
+
   it('hold up no small call while a download crawls', async () => {
     const { client, proxies } = await fleetOf(1);
     const stalled = stallBulk(proxies[0], 'replies');

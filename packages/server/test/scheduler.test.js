@@ -116,25 +116,35 @@ describe('the log of shed calls', () => {
 
 describe('handlers that do not settle', () => {
   function hold(limits, count, options) {
-    const [sim, logger, changes, ends] = [new Simulation(limits), recordingLogger(), [], []];
-    new StuckHandlers(sim.scheduler, logger, sim.clock, (healthy) => changes.push(healthy));
+    const [sim, problems, changes, ends] = [new Simulation(limits), [], [], []];
+    const capacity = { scheduler: sim.scheduler, memory: { largest: 64e6 } };
+    new StuckHandlers(capacity, sim.clock, (problem) => {
+      problems.push(problem);
+      changes.push(problem === undefined);
+    });
     sim.burst(0, count, { handler: (end) => ends.push(end), method: 'Lab.echo', ...options });
-    return { sim, logger, changes, ends };
+    return { sim, problems, changes, ends };
   }
 
   it('take the server out of service within 15 s of the last caller, until they settle', () => {
-    const { sim, logger, changes, ends } = hold({}, 1024, { timeoutMs: 20_000 });
+    const { sim, problems, changes, ends } = hold({}, 1024, { timeoutMs: 20_000 });
     sim.run(29_000);
     assert.deepEqual(changes, []);
     sim.run(35_000);
     assert.deepEqual([changes, sim.scheduler.load], [[false], 1024]);
-    assert.match(logger.messages('error')[0], /Leaving service.*1024 of Lab\.echo/);
+    assert.match(problems[0], /^every slot.*1024 of Lab\.echo/);
     ends.pop()();
     sim.run(40_000);
     assert.deepEqual(changes, [false]);
     for (const end of ends) end();
     sim.run(42_000);
     assert.deepEqual(changes, [false, true]);
+  });
+
+  it('do so too when their arguments fill the memory before they fill the slots', () => {
+    const { sim, problems } = hold({}, 600, { heldBytes: 100_000 });
+    sim.run(15_000);
+    assert.match(problems[0], /^the memory.*600 of Lab\.echo/);
   });
 
   it('leave it in service while it works through a backlog of oneway calls', () => {

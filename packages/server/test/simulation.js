@@ -111,6 +111,7 @@ export class Simulation {
         handler(() => (end('ok'), scheduler.release(call)));
       },
       fail: ({ code }) => end(code),
+      heldBytes: 0,
       ...more,
     };
     clock.at(sentAt, () => {

@@ -29,6 +29,8 @@ export interface Candidate {
   readonly receivedAt: number;
   /** `Infinity` if there is none. */
   readonly deadline: number;
+  /** What its request counts for in the memory budget. */
+  readonly heldBytes: number;
   readonly state: 'waiting' | 'running' | 'ended';
   /** Why the caller no longer waits, if it has said so. */
   readonly abandoned: string | undefined;

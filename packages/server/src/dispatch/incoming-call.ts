@@ -31,7 +31,6 @@ export class IncomingCall implements Candidate, CallWatch {
   readonly receivedAt: number;
   readonly deadline: number;
   args: unknown[] | undefined = undefined;
-  /** What its request counts for in the memory budget. */
   heldBytes = 0;
   ticket: Ticket | undefined = undefined;
   state: 'waiting' | 'running' | 'ended' = 'waiting';

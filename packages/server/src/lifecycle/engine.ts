@@ -38,6 +38,7 @@ export class Engine implements Backend {
   readonly #acceptor: Acceptor;
   readonly #services = new Map<string, Served>();
   readonly #stuck: StuckHandlers;
+  #workers = 1;
   #monitors: readonly MonitorTarget[] = [];
   /** What `setServing` last said. A sick engine is out of service regardless. */
   #wanted = true;
@@ -56,11 +57,9 @@ export class Engine implements Backend {
     this.#dispatcher = new Dispatcher(settings);
     this.#connections = new Connections(this.#dispatcher);
     this.#acceptor = new Acceptor(this.#connections);
-    const { scheduler } = this.#dispatcher;
-    this.#stuck = new StuckHandlers(scheduler, settings.logger, systemClock, (healthy) => {
-      void this.setServing(this.#wanted);
-      this.#onHealth?.(healthy);
-    });
+    this.#stuck = new StuckHandlers(this.#dispatcher, systemClock, (problem) =>
+      this.#healthChanged(problem),
+    );
   }
 
   get healthy(): boolean {
@@ -100,6 +99,7 @@ export class Engine implements Backend {
 
   place(placement: Placement): Promise<readonly NodeSpec[]> {
     const { group, app, zone, tls, limits, logger, port, advertise } = this.#settings;
+    this.#workers = placement.workers;
     this.#connections.hello = {
       [Header.version]: String(EXTENSIONS_VERSION),
       [Header.instance]: placement.id,
@@ -147,6 +147,7 @@ export class Engine implements Backend {
   async setServing(serving: boolean): Promise<void> {
     this.#wanted = serving;
     this.#connections.serving = serving && this.healthy;
+    this.#connections.othersServe = serving && this.#workers > 1;
     if (this.#connections.serving) return;
     for (const connection of this.#connections.all) connection.drain();
     await this.#connections.untilNone(({ client }) => client === 'draining');
@@ -188,5 +189,18 @@ export class Engine implements Backend {
     this.#acceptor.destroyAll();
     this.#dispatcher.shedLog.flush();
     await reporter?.close();
+  }
+
+  #healthChanged(problem: string | undefined): void {
+    const { logger } = this.#settings;
+    const [leaves, returns] =
+      this.#workers > 1
+        ? [`Worker ${this.#worker} takes no more calls`, `Worker ${this.#worker} takes calls again`]
+        : ['Leaving service', 'Back in service'];
+    if (problem === undefined) logger.info(`${returns}: the stuck handlers have settled.`);
+    else logger.error(`${leaves}: ${problem}.`);
+    // First, so that a parent gives the connections that the drain causes to other workers.
+    this.#onHealth?.(problem === undefined);
+    void this.setServing(this.#wanted);
   }
 }

@@ -36,6 +36,8 @@ export interface ParentMethods {
   setServing(serving: boolean): Promise<void>;
   setTls(packed: string): Promise<void>;
   close(): void;
+  /** What the next answer to `isHealthy` would say, without the wait. */
+  healthChanged(healthy: boolean): void;
   /** The worker's jobs need up to this long to close, in ms. */
   closing(jobsMs: number): void;
 }

@@ -31,12 +31,16 @@ export class Pulse {
     this.#ask().then(
       (healthy) => {
         this.#asking = false;
-        this.silentMs = 0;
-        this.#enter(healthy ? 'live' : 'sick');
+        this.heard(healthy);
       },
       // It has exited, which its supervisor deals with.
       () => {},
     );
+  }
+
+  heard(healthy: boolean): void {
+    this.silentMs = 0;
+    this.#enter(healthy ? 'live' : 'sick');
   }
 
   #enter(state: Pulse['state']): void {

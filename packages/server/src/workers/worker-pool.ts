@@ -173,6 +173,7 @@ export class WorkerPool implements Backend {
       setServing: (serving) => this.#server!.setServing(serving),
       setTls: (packed) => this.setTls(unpackTls(packed)),
       close: () => void this.#server!.close(),
+      healthChanged: (healthy) => worker.pulse.heard(healthy),
       closing: (jobsMs) => void (this.#jobsMs = Math.max(this.#jobsMs, jobsMs)),
     };
     const worker: WorkerProcess = new WorkerProcess(number, parent, (was) =>

@@ -68,6 +68,7 @@ export function runWorker(
     },
   };
   const parent: Link<ParentMethods> = new Link(process, methods);
+  engine.onHealth((healthy) => parent.tell('healthChanged', healthy));
   parent.tell('ready');
   return new Promise((resolve) => (started = resolve));
 }

@@ -11,7 +11,7 @@ import {
   type Failure,
   type HeaderEntries,
 } from '#wire';
-import { isBulk, oversizeHint } from '../bulk.js';
+import { mayBeOversize, oversizeHint } from '../bulk.js';
 import { meansDraining } from '../reply.js';
 import type { Attempt } from '../transport.js';
 import { connect, type HttpTarget } from './http-target.js';
@@ -140,7 +140,7 @@ export class HttpConnection implements Dispatcher.DispatchHandlers {
     }
     let message = `The connection was lost before the reply came: ${errorText(cause)}.`;
     const { attempt } = this;
-    const oversize = this.#status === 0 && attempt !== undefined && isBulk(attempt);
+    const oversize = this.#status === 0 && attempt !== undefined && mayBeOversize(attempt);
     const tls = this.#target.settings.tls ? 'HTTPS' : 'HTTP with no TLS';
     if (oversize) message += ` ${oversizeHint(attempt)}.`;
     else if (this.#status === 0) message += ` Does it speak ${tls}?`;

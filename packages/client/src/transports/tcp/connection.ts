@@ -17,7 +17,7 @@ import {
   type HeaderEntries,
   type MessageHead,
 } from '#wire';
-import { BULK_BYTES, isBulk } from '../bulk.js';
+import { HUGE_BYTES, isBulk, mayBeOversize } from '../bulk.js';
 import { deliverReply, meansDraining } from '../reply.js';
 import { openSocket } from '../socket.js';
 import type { Attempt, Target } from '../transport.js';
@@ -55,7 +55,7 @@ export class Connection {
   workers = 1;
   /** Whether a call was sent since the transport last looked. */
   used = true;
-  /** Whether its last request was a bulk one, or a bulk reply has begun to arrive since. */
+  /** Whether its last request was a bulk one, or a huge reply has begun to arrive since. */
   bulk = false;
   /** A session's: it outlives a call that is given up, and waits for that call's reply. */
   kept = false;
@@ -254,8 +254,7 @@ export class Connection {
     this.#settle();
     const lost = this.attempts.list();
     for (const attempt of lost) this.attempts.delete(attempt);
-    // A server of another stack closes the connection on a message that is over its limit.
-    const oversize = !this.concurrent && !(cause instanceof WireError) && lost.some(isBulk);
+    const oversize = !this.concurrent && !(cause instanceof WireError) && lost.some(mayBeOversize);
     this.#listener.onClose(this, lost.length > 0 && !oversize);
     const loss = { cause, oversize, ofSession: this.kept, hint: this.#hint() };
     for (const attempt of lost) attempt.fail(lossOf(attempt, loss));
@@ -303,7 +302,7 @@ export class Connection {
     }
     if ((this.state as string) === 'closed') return;
     this.#messageTimer.update(inbox.partial, progressed);
-    if (inbox.expectedBytes >= BULK_BYTES) this.bulk = true;
+    if (inbox.expectedBytes >= HUGE_BYTES) this.bulk = true;
     if (this.liveness.heard(now)) this.#listener.onSilence(false);
     if (this.state === 'open') this.#listener.onFree();
     else this.#closeIfFinished();
@@ -338,6 +337,7 @@ export class Connection {
         return this.#greeted(entries);
       case 'drain':
         this.#sendControl('drained');
+        if (Header.worker in entries) return this.finish('Its worker is out of service.');
         this.#listener.onDrain();
         return this.finish('The instance is shutting down or out of service.');
       default:

@@ -36,6 +36,8 @@ export interface ConnectionOwner {
   /** What it adds for a client that asks about a registered service, by that service's name. */
   readonly serviceHellos: ReadonlyMap<string, HeaderEntries>;
   readonly serving: boolean;
+  /** While it is not serving: whether that is so of this worker alone. */
+  readonly othersServe: boolean;
   /** The connection has closed, changed its `client`, or sent its last byte. */
   onChange(connection: Connection): void;
 }

@@ -15,6 +15,7 @@ export class Connections implements ConnectionOwner {
   hello: HeaderEntries = {};
   readonly serviceHellos = new Map<string, HeaderEntries>();
   serving = true;
+  othersServe = false;
   readonly all = new Set<Connection>();
   readonly #waits = new Set<Wait>();
 

@@ -173,14 +173,14 @@ export class Exchange implements Responder {
     const response = this.#response;
     // The application that mounted us may have answered by itself, as on a timeout of its own.
     if (response.headersSent) return;
-    const { serving, dispatcher } = this.#owner;
+    const { serving, othersServe, dispatcher } = this.#owner;
     const headers: Record<string, string | number> = {
       'content-type': type,
       'content-length': body.length,
     };
     if (failure !== undefined) Object.assign(headers, failureHeaders(failure));
-    if (!serving) headers[Header.control] = 'drain';
-    if (dispatcher.refusing) headers.connection = 'close';
+    if (!serving && !othersServe) headers[Header.control] = 'drain';
+    if (dispatcher.refusing || (!serving && othersServe)) headers.connection = 'close';
     response.writeHead(status, headers).end(body);
   }
 

@@ -109,7 +109,9 @@ export class TcpConnection implements Connection, Responder {
   drain(): void {
     if (this.client !== 'extended') return;
     this.client = 'draining';
-    this.#controlDialect!.sendControl(this.#outbox, 'drain');
+    const { othersServe, hello } = this.#owner;
+    const scope = othersServe ? { [Header.worker]: hello[Header.worker]! } : undefined;
+    this.#controlDialect!.sendControl(this.#outbox, 'drain', scope);
   }
 
   end(): void {
