@@ -11,7 +11,7 @@ export const versionRangeRule = z
   .string()
   .trim()
   .min(1)
-  .max(256)
+  .max(256, 'a version range has at most 256 characters')
   .refine(
     (range) => validRange(range) !== null,
     'expected a version range, such as "^2.0.0" or "1.x"',
