@@ -186,7 +186,7 @@ describe('on call in Chromium', function () {
     await page.label('Quota').fill('0');
     await page.label('Split between versions').fill('1.x=50, 9.x=50');
     await page.see('A quota of 0 means no limit.');
-    await page.see('No instance runs 9.x.');
+    await page.see('No instance in rotation runs 9.x.');
     await page.button('Discard my edit').click();
 
     const reference = site.governance.referencePolicy({ app: 'shop', service: 'Lab' });
@@ -241,6 +241,24 @@ describe('on call in Chromium', function () {
     await page.see('That leaves 1 instance in rotation.');
     await page.button('Take out', page.dialog).click();
     await page.button('Put back', page.row(second)).waitFor();
+  });
+
+  it('warns of the last instance of a version, and of a range whose instances are out', async () => {
+    const server = await serveLab({ registry: site.registry, service: { version: '2.0.0' } });
+    await page.go('service?service=Lab&tab=instances');
+    await page.button('Weight', page.row(server.address)).click();
+    await page.dialog.getByRole('textbox').fill('0');
+    await page.see('It is the last one of version 2.0.0.');
+    await page.button('Cancel').click();
+    await page.button('Take out', page.row(server.address)).click();
+    await page.see('It is the last one of version 2.0.0.');
+    await page.button('Take out', page.dialog).click();
+    await page.button('Put back', page.row(server.address)).waitFor();
+    await page.go('reference?service=Lab&app=shop');
+    await page.label('Version range').fill('2.x');
+    await page.see('No instance in rotation runs 2.x.');
+    await page.button('Discard my edit').click();
+    await server.close();
   });
 
   it('shows a job without a master as such, and fits a phone', async () => {

@@ -42,19 +42,21 @@ const splitText = (split: Split = {}): string =>
     .map(([range, percent]) => `${range}=${percent}`)
     .join(', ');
 
-/** `versions` are those that the service's instances run now. */
-const splitField = (versions: readonly string[], placeholder: string): FormField => ({
+/** Those of the instances that take calls. Until they are known, no range gets a caution. */
+type Versions = readonly string[] | undefined;
+
+const splitField = (versions: Versions, placeholder: string): FormField => ({
   name: 'split',
   label: 'Split between versions',
   placeholder,
   hint: 'Percentages by version range, such as 1.x=90, 2.x=10.',
   caution(text) {
     const unused = Object.entries(splitIn(text))
-      .filter(([range, percent]) => percent > 0 && !isRunning(range, versions))
+      .filter(([range, percent]) => percent > 0 && versions && !isRunning(range, versions))
       .map(([range]) => range);
     return (
       unused.length > 0 &&
-      `No instance runs ${unused.join(' or ')}. Until one does, that share goes to the other instances.`
+      `No instance in rotation runs ${unused.join(' or ')}. Until one does, that share goes to the other instances.`
     );
   },
 });
@@ -76,7 +78,7 @@ function keyChange({ keyAction, [SECRET_FIELD]: key }: Texts): object {
 
 const KEY_STATES = ['No key: anyone may call', 'One key is valid', 'Two keys are valid'];
 
-export const serviceForm = (versions: readonly string[] = []): FormKind<ServicePolicy> => ({
+export const serviceForm = (versions?: Versions): FormKind<ServicePolicy> => ({
   fields: ({ keyCount }) => [
     {
       name: 'calls',
@@ -149,11 +151,11 @@ function overrides(instances: ServicePolicy['instances']): Texts {
   return Object.fromEntries(texts);
 }
 
-/** One instance's part of its service's policy. `others` is how many others take calls. */
+/** One instance's part of its service's policy. `ifLast` is a further caution for weight 0. */
 export function instanceForm(
   address: string,
   registeredWeight: number,
-  others: number,
+  ifLast: string | false,
 ): FormKind<ServicePolicy> {
   const weightIn = (text: string): number => numberIn('The weight', text, MAX_WEIGHT);
   return {
@@ -165,8 +167,7 @@ export function instanceForm(
         placeholder: String(registeredWeight),
         hint: `Its share of calls, beside the others' weights. Empty for its own, ${registeredWeight}.`,
         caution: (text) =>
-          weightIn(text) === 0 &&
-          `At weight 0 it gets no calls.${others === 0 ? ' It is the last one, so every call will fail.' : ''}`,
+          weightIn(text) === 0 && `At weight 0 it gets no calls.${ifLast ? ` ${ifLast}` : ''}`,
       },
     ],
     read: ({ instances }) => ({ weight: instances[address]?.weight?.toString() }),
@@ -184,7 +185,7 @@ function methodsChange(timeouts: Map<string, number>, { methods = {} }: Referenc
 }
 
 export const referenceForm = (
-  versions: readonly string[],
+  versions: Versions,
   methods: readonly string[],
 ): FormKind<ReferencePolicy> => ({
   fields: ({ hasSecretKey }) => [
@@ -216,8 +217,9 @@ export const referenceForm = (
       placeholder: "The client's own",
       hint: 'Only these instances are called, such as ^2.0.0.',
       caution: (text) =>
+        versions !== undefined &&
         !isRunning(rangeIn(text), versions) &&
-        `No instance runs ${text}. Until one does, every call of this application fails.`,
+        `No instance in rotation runs ${text}. Until one does, every call of this application fails.`,
     },
     splitField(versions, "The service's"),
     {

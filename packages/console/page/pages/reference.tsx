@@ -3,6 +3,7 @@ import type { ServiceDetail } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { referenceForm } from '../editing/form-kinds.js';
 import { Card, PageHeader } from '../parts/layout.js';
+import { usePolicy, useVersionsInRotation } from '../service/use-policy.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
 import { useScope } from '../state/route.js';
@@ -11,7 +12,7 @@ export function ReferencePage(): VNode {
   const { group, link, query } = useScope();
   const { app = '', service = '' } = query;
   const summary = useResource<ServiceDetail>(withQuery('service', { group, service }));
-  const { versions = [], methods = [] } = summary.data ?? {};
+  const versions = useVersionsInRotation(service, usePolicy(service));
   const parent = { label: service, href: link('service', { service, tab: 'consumers' }) };
   return (
     <>
@@ -21,7 +22,7 @@ export function ReferencePage(): VNode {
       <Card title="Policy">
         <Editor
           path={withQuery('documents/reference', { group, app, service })}
-          kind={referenceForm(versions, methods)}
+          kind={referenceForm(versions, summary.data?.methods ?? [])}
           title={`Calls from ${app} to ${service}`}
         />
       </Card>

@@ -63,8 +63,18 @@ function othersTakingCalls(
   all: readonly InstanceRow[],
   { address }: InstanceRow,
   policy: LivePolicy['current'],
-): number {
-  return all.filter((row) => row.address !== address && standingOf(row, policy).takesCalls).length;
+): InstanceRow[] {
+  return all.filter((row) => row.address !== address && standingOf(row, policy).takesCalls);
+}
+
+/** Whose calls fail if this instance stops taking them, and only `others` go on. */
+function cautionIfLast({ version }: InstanceRow, others: readonly InstanceRow[]): string | false {
+  if (others.length === 0) return 'It is the last one. Every call will fail.';
+  return (
+    version !== undefined &&
+    !others.some((other) => other.version === version) &&
+    `It is the last one of version ${version}. Clients whose range fits no other will fail.`
+  );
 }
 
 interface RotationProps {
@@ -97,17 +107,14 @@ function RotationDialog({ row, enabled, all, ...dialog }: RotationProps): VNode 
           );
         }
         const others = othersTakingCalls(all, row, policy);
+        const caution = cautionIfLast(row, others);
         return (
           <>
             <p>
               It keeps running, and clients send it no new calls. That leaves{' '}
-              {plural(others, 'instance')} in rotation.
+              {plural(others.length, 'instance')} in rotation.
             </p>
-            {others === 0 && (
-              <Notice tone="warn" title="It is the last one.">
-                No instance will be left to take calls.
-              </Notice>
-            )}
+            {caution && <Notice tone="warn" title={caution} />}
           </>
         );
       }}
@@ -260,7 +267,7 @@ export function InstancesTab({
             kind={instanceForm(
               weighing.address,
               weighing.weight,
-              othersTakingCalls(all, weighing, policy.current),
+              cautionIfLast(weighing, othersTakingCalls(all, weighing, policy.current)),
             )}
             onDone={closeWeight}
           />

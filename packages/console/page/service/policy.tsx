@@ -1,17 +1,18 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { InstancePolicy, ServiceSummary } from '../../src/api/types.js';
+import type { InstancePolicy } from '../../src/api/types.js';
 import { Editor } from '../editing/editor.js';
 import { serviceForm } from '../editing/form-kinds.js';
 import { Badge, Card, Empty } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
 import { useScope } from '../state/route.js';
 import { InstanceDialog } from './instance-dialog.js';
-import { usePolicy } from './use-policy.js';
+import { usePolicy, useVersionsInRotation } from './use-policy.js';
 
-export function PolicyTab({ name: service, versions }: ServiceSummary): VNode {
+export function PolicyTab({ service }: { readonly service: string }): VNode {
   const { canEdit, link } = useScope();
   const policy = usePolicy(service);
+  const versions = useVersionsInRotation(service, policy);
   const [clearing, setClearing] = useState<string>();
   const columns: Column<[string, InstancePolicy]>[] = [
     { title: 'Address', cell: ([address]) => <span class="mono">{address}</span> },

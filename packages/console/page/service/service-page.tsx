@@ -25,7 +25,7 @@ function Tab({ tab, summary }: { tab: string | undefined; summary: ServiceDetail
     case 'methods':
       return <MethodsTab service={service} />;
     case 'policy':
-      return <PolicyTab {...summary} />;
+      return <PolicyTab service={service} />;
     default:
       return <TrafficTab service={service} conditions={conditions} />;
   }

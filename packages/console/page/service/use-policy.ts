@@ -26,3 +26,12 @@ export function standingOf(
   const { enabled = true, weight = row.weight } = policy?.value.instances[row.address] ?? {};
   return { isOut: !enabled, weight, takesCalls: enabled && weight > 0 };
 }
+
+/** The versions of the instances that take calls, once they are known. */
+export function useVersionsInRotation(service: string, policy: LivePolicy): string[] | undefined {
+  const { group } = useScope();
+  const { data } = useResource<InstanceRow[]>(withQuery('instances', { group, service }));
+  return data
+    ?.filter((row) => standingOf(row, policy.current).takesCalls)
+    .flatMap(({ version }) => version ?? []);
+}
