@@ -46,12 +46,13 @@ describe('on call in Chromium', function () {
   const hasFocus = (locator) => locator.and(page.locator(':focus')).waitFor();
   const save = () => page.button('Save').click();
   /** `handle` stands in for a proxy, for the next request with this method. */
-  const interceptOnce = (method, handle) =>
-    page.route('**/api/documents/**', async function proxy(route) {
+  const interceptOnce = (method, handle, url = '**/api/documents/**') =>
+    page.route(url, async function proxy(route) {
       if (route.request().method() !== method) return route.fallback();
       await handle(route);
-      await page.unroute('**/api/documents/**', proxy);
+      await page.unroute(url, proxy);
     });
+  const loseAnswer = (route) => route.fetch().then(() => route.abort());
   let failures = 0;
   function fail(code) {
     const traceId = String(++failures).padEnd(32, 'a');
@@ -119,7 +120,7 @@ describe('on call in Chromium', function () {
     await save();
     await page.see('What you typed during the save is not stored yet.');
     await holds('Properties', 'a=1\nb=2');
-    await interceptOnce('PATCH', (route) => route.fetch().then(() => route.abort()));
+    await interceptOnce('PATCH', loseAnswer);
     await save();
     await page.see('may or may not be stored');
     await save();
@@ -138,6 +139,8 @@ describe('on call in Chromium', function () {
     await page.go(POLICY);
     await holds('Quota', '3');
     await page.label('Quota').fill('10');
+    await page.label('Split between versions').fill('typed, and taken back');
+    await page.label('Split between versions').fill('');
     await policy.update({ secretKey: 'second', quota: { calls: 99 }, split: { '1.x': 100 } });
     await page.keyboard.press('Enter');
     await page.row('Quota').getByText('99').waitFor();
@@ -259,6 +262,40 @@ describe('on call in Chromium', function () {
     await page.see('No instance in rotation runs 2.x.');
     await page.button('Discard my edit').click();
     await server.close();
+  });
+
+  it("takes none of the user's own writes for someone else's", async () => {
+    await policy.update({ instances: { '127.0.0.1:1': { enabled: false } } });
+    await page.go(POLICY);
+    await page.label('Quota').fill('30');
+    await page.button('Clear').click();
+    await page.button('Clear', page.dialog).click();
+    await page.see('No overrides');
+    await save();
+    await page.see('Saved.');
+
+    await page.label('Quota').fill('40');
+    await interceptOnce('PATCH', (route) => route.fetch().then(() => page.reload()));
+    await save();
+    await page.see('Your unsaved edit was kept.');
+    await save();
+    await page.see('Saved.');
+    assert.deepEqual((await stored()).quota, { calls: 40 });
+
+    await site.governance.users.add('leaver', { password: PASSWORD, role: 'viewer' });
+    for (const [route, row, verb, method] of [
+      ['service?service=Lab&tab=instances', servers[0].address, 'Take out', 'PATCH'],
+      ['users', 'leaver', 'Remove', 'DELETE'],
+    ]) {
+      await page.go(route);
+      await page.button(verb, page.row(row)).click();
+      await interceptOnce(method, loseAnswer, '**/api/**');
+      await page.button(verb, page.dialog).click();
+      await page.dialog.getByText('The console does not answer.').waitFor();
+      await page.button(verb, page.dialog).click();
+      await page.dialog.waitFor({ state: 'detached' });
+      await page.button(verb, page.row(row)).waitFor({ state: 'detached' });
+    }
   });
 
   it('shows a job without a master as such, and fits a phone', async () => {

@@ -12,7 +12,7 @@ export interface Draft<Value> {
   readonly edited: Texts;
   /** What was stored instead of `base` when a save was refused. */
   readonly rival?: Revision<Value>;
-  /** The edits of saves that got no answer. One of them may be stored. */
+  /** The edits of saves that have had no answer, or none yet. One of them may be stored. */
   readonly unanswered?: readonly Texts[];
 }
 
@@ -43,6 +43,17 @@ function isResultOf<Value>(
   );
 }
 
+/** Whether `stored` is a later revision in which the form's fields and the key are as in `base`. */
+function changedElsewhere<Value>(
+  kind: FormKind<Value>,
+  base: Revision<Value>,
+  stored: Revision<Value>,
+): boolean {
+  const form = ({ value, keyStamp }: Revision<Value>): string =>
+    JSON.stringify([kind.read(value), keyStamp]);
+  return stored.revision !== base.revision && form(stored) === form(base);
+}
+
 /** What was typed after `sent` left. */
 function typedSince(sent: Texts, edited: Texts): Texts {
   const later = Object.fromEntries(
@@ -67,27 +78,30 @@ export async function saveDraft<Value>(
 ): Promise<{ stored: Revision<Value>; typedOn: boolean } | undefined> {
   const { path, kind, update } = saving;
   const change = kind.change(sent, { ...kind.read(base.value), ...sent }, base.value);
+  const awaiting = (edits: readonly Texts[]): void =>
+    update((latest) => latest && { ...latest, unanswered: edits });
+  const saveOver = (newer: Revision<Value>): ReturnType<typeof saveDraft<Value>> => {
+    update((latest) => latest && { base: newer, edited: latest.edited });
+    return saveDraft(saving, { base: newer, edited: sent });
+  };
   let stored: Revision<Value>;
+  // Before the request, since a reload can come before its answer.
+  awaiting([...unanswered, sent].slice(-MAX_UNANSWERED));
   try {
     stored = await request<Revision<Value>>('PATCH', path, { revision: base.revision, change });
   } catch (error) {
     if (isUnanswered(error)) {
-      update(
-        (latest) =>
-          latest && { ...latest, unanswered: [...unanswered, sent].slice(-MAX_UNANSWERED) },
-      );
       const advice = 'Your edit is kept, and may or may not be stored. Save it again.';
       throw new Error(`${(error as Error).message} ${advice}`, { cause: error });
     }
+    awaiting(unanswered);
     if (!isConflict(error)) throw error;
     stored = await readRevision<Value>(path);
+    if (kind.standsAlone && changedElsewhere(kind, base, stored)) return saveOver(stored);
     const own = unanswered.find((edited) => isResultOf(kind, base, edited, stored));
     if (!own) return void update((latest) => latest && { ...latest, rival: stored });
     // A key cannot be read back, so it is sent again.
-    if (own.keyAction || Object.keys(typedSince(own, sent)).length > 0) {
-      update((latest) => latest && { base: stored, edited: latest.edited });
-      return saveDraft(saving, { base: stored, edited: sent });
-    }
+    if (own.keyAction || Object.keys(typedSince(own, sent)).length > 0) return saveOver(stored);
   }
   let typedOn = false;
   update((latest) => {

@@ -92,10 +92,12 @@ function Form<Value>(props: Props<Value> & { polled: Revision<Value>; reload: ()
   function type(name: string, text: string): void {
     setStatus('');
     update((latest = { base: live, edited: {} }) => {
+      const { base, rival = base, unanswered = [] } = latest;
       const edited = { ...latest.edited, [name]: text };
-      const stored = kind.read(latest.base.value);
-      const isUndone = Object.keys(edited).every((it) => edited[it] === (stored[it] ?? ''));
-      return isUndone && !action.busy && !latest.unanswered ? undefined : { ...latest, edited };
+      // A field that is typed back is no edit, unless a save may have stored another text in it.
+      const isUndone = text === (kind.read(rival.value)[name] ?? '');
+      if (isUndone && !unanswered.some((sent) => name in sent)) delete edited[name];
+      return Object.keys(edited).length > 0 ? { ...latest, edited } : undefined;
     });
   }
 

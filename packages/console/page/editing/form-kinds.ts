@@ -31,6 +31,8 @@ export interface FormKind<Value> {
   readonly change: (edited: Texts, all: Texts, stored: Value) => unknown;
   /** What else a conflict should show of the value, by label. */
   readonly more?: (value: Value) => Texts;
+  /** A change to the rest of the document, outside these fields, is no conflict. */
+  readonly standsAlone?: boolean;
   /** What a reset does, as a sentence. Without it there is no reset. */
   readonly reset?: string;
 }
@@ -136,6 +138,7 @@ export const serviceForm = (versions?: Versions): FormKind<ServicePolicy> => ({
     };
   },
   more: ({ keyCount, instances }) => ({ Keys: KEY_STATES[keyCount], ...overrides(instances) }),
+  standsAlone: true,
   reset:
     'The quota and the split are lifted, every key is removed so that anyone may call, and every instance returns to rotation with its own weight.',
 });

@@ -6,7 +6,7 @@ import { Ask, AskAbout } from '../parts/dialog.js';
 import { Field } from '../parts/inputs.js';
 import { Card, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
-import { request } from '../state/request.js';
+import { request, type RequestError } from '../state/request.js';
 import { useResource } from '../state/resource.js';
 import { useScope } from '../state/route.js';
 
@@ -22,6 +22,13 @@ async function readUser(name: string): Promise<User> {
   const user = (await request<User[]>('GET', 'users')).find((it) => it.name === name);
   if (user) return user;
   throw new Error(`Someone else has removed ${name}.`);
+}
+
+async function removeUser({ name, revision }: User): Promise<void> {
+  await request('DELETE', 'users', { name, revision }).catch((error: RequestError) => {
+    // They are gone already, as after a try whose answer was lost.
+    if (error.status !== 404) throw error;
+  });
 }
 
 /** The two fields of a new password. `read` gives it, or nothing where both were left empty. */
@@ -189,7 +196,7 @@ export function UsersPage(): VNode {
           danger
           seen={removing}
           reread={() => readUser(removing.name)}
-          work={({ name, revision }) => request('DELETE', 'users', { name, revision })}
+          work={removeUser}
           onClose={close}
         >
           {(now, before) => (

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { onSubmit, useAction } from '../state/action.js';
-import { isConflict, RequestError } from '../state/request.js';
+import { isConflict, isUnanswered, RequestError } from '../state/request.js';
 import { Failure } from './layout.js';
 
 interface Props {
@@ -67,6 +67,8 @@ interface AskAboutProps<T> extends Omit<AskProps, 'work' | 'children'> {
   readonly seen: T;
   readonly reread: () => Promise<T>;
   readonly work: (seen: T) => Promise<unknown>;
+  /** Whether it already is as asked, as after a lost answer. Then a conflict needs no question. */
+  readonly isDone?: (now: T) => boolean;
   /** After a conflict, `before` is what the user had seen. */
   readonly children: (seen: T, before: T | undefined) => ComponentChildren;
 }
@@ -76,19 +78,26 @@ export function AskAbout<T>({
   seen: first,
   reread,
   work,
+  isDone,
   children,
   ...ask
 }: AskAboutProps<T>): VNode {
   const [{ seen, before }, setState] = useState<{ seen: T; before?: T }>({ seen: first });
+  const wasUnanswered = useRef(false);
   async function attempt(): Promise<void> {
     try {
       await work(seen);
     } catch (error) {
+      wasUnanswered.current ||= isUnanswered(error);
       if (!isConflict(error)) throw error;
-      setState({ seen: await reread(), before: before ?? seen });
+      const now = await reread();
+      // Sent again all the same, since a write that failed may have stored only its first part.
+      if (isDone?.(now)) return void (await work(now));
+      setState({ seen: now, before: before ?? seen });
+      const cause = wasUnanswered.current ? ', perhaps by your try that got no answer' : '';
       throw new RequestError(
         409,
-        `This changed after you opened it. Check it, and press ${ask.verb} again.`,
+        `This changed after you opened it${cause}. Check it, and press ${ask.verb} again.`,
       );
     }
   }

@@ -13,7 +13,7 @@ interface Props {
   readonly policy: LivePolicy;
   readonly address: string;
   /** `null` clears the instance's overrides. */
-  readonly change: InstancePolicy | null;
+  readonly change: Pick<InstancePolicy, 'enabled'> | null;
   readonly onClose: () => void;
   /** What the change does under this policy. */
   readonly children: (policy: Revision<ServicePolicy>) => ComponentChildren;
@@ -26,6 +26,10 @@ export function InstanceDialog({ policy, address, change, children, ...dialog }:
     request('PATCH', path, { revision, change: { instances: { [address]: change } } }).finally(
       reload,
     );
+  function isDone({ value }: Revision<ServicePolicy>): boolean {
+    const stored = value.instances[address];
+    return change ? change.enabled === (stored?.enabled ?? true) : !stored;
+  }
   return (
     <AskAbout
       {...dialog}
@@ -33,6 +37,7 @@ export function InstanceDialog({ policy, address, change, children, ...dialog }:
       seen={current!}
       reread={() => readRevision<ServicePolicy>(path)}
       work={work}
+      isDone={isDone}
     >
       {(now, before) => (
         <>
