@@ -344,4 +344,20 @@ describe('on call in Chromium', function () {
     await page.getByRole('link', { name: 'Users' }).click();
     await page.row('(you)').waitFor();
   });
+
+  it('holds rows on a touch screen until it is asked for the latest', async () => {
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send('Emulation.setTouchEmulationEnabled', { enabled: true });
+    defer(() => devTools.detach());
+    await page.mouse.move(0, 0);
+    const traceId = await fail('INTERNAL');
+    await page.go('calls');
+    const before = await page.row(traceId).boundingBox();
+    const newer = await fail('INTERNAL');
+    const offer = await page.button('Show the latest rows').boundingBox();
+    assert.ok(offer.y + offer.height <= page.viewportSize().height, 'the offer is out of sight');
+    assert.deepEqual(await page.row(traceId).boundingBox(), before);
+    await page.button('Show the latest rows').click();
+    await page.row(newer).waitFor();
+  });
 });

@@ -8,10 +8,13 @@ export interface KeyedRow<Row> {
   readonly gone?: boolean;
 }
 
+/** Nothing tells where a finger is about to land, and `:hover` stays on what was tapped last. */
+export const isTouchScreen = (): boolean => matchMedia('(hover: none)').matches;
+
 /**
  * Keeps a live list's rows in their places while the pointer or the keyboard is in `box`, so that a
  * click or an Enter reaches the row that was meant. Their contents stay live. The user's own change
- * of `view` lets go at once.
+ * of `view` lets go at once. On a touch screen nothing else does.
  */
 export function useHeldRows<Row>(
   live: readonly KeyedRow<Row>[],
@@ -19,10 +22,9 @@ export function useHeldRows<Row>(
   view: string,
 ): readonly KeyedRow<Row>[] {
   const last = useRef({ view, rows: live });
-  // A touch screen keeps `:hover` on whatever was tapped last.
-  const pointedAt = matchMedia('(hover: hover)').matches && box.current?.matches(':hover');
-  const held =
-    view === last.current.view && (pointedAt || box.current?.querySelector(':focus-visible'));
+  const inUse =
+    box.current && (isTouchScreen() || box.current.matches(':hover, :has(:focus-visible)'));
+  const held = inUse && view === last.current.view;
   const byKey = new Map(live.map((it) => [it.key, it]));
   const rows = held
     ? last.current.rows.map((it) => byKey.get(it.key) ?? { ...it, gone: true })

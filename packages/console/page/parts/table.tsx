@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useContext, useEffect, useRef } from 'preact/hooks';
+import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import { setParams, useScope } from '../state/route.js';
 import { count } from './format.js';
-import { useHeldRows } from './held-rows.js';
+import { isTouchScreen, useHeldRows } from './held-rows.js';
 import { CardTitle } from './layout.js';
 
 const PAGE_SIZE = 25;
@@ -53,7 +53,8 @@ export function Table<Row>({ columns, rows, keyOf, view, empty, onShow }: Props<
 
   const body = useRef<HTMLTableSectionElement>(null);
   const live = sorted.map((row) => ({ key: keyOf(row), row }));
-  const all = useHeldRows(live, body, JSON.stringify([query, view]));
+  const [updates, setUpdates] = useState(0);
+  const all = useHeldRows(live, body, JSON.stringify([query, view, updates]));
   const last = Math.max(0, Math.ceil(all.length / PAGE_SIZE) - 1);
   const page = Math.min(Math.max(0, parseInt(query[pageParam] ?? '') - 1 || 0), last);
   const shown = all.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
@@ -61,6 +62,7 @@ export function Table<Row>({ columns, rows, keyOf, view, empty, onShow }: Props<
   useEffect(() => onShow?.(keys), [JSON.stringify(keys)]);
   if (all.length === 0) return <>{empty}</>;
   const isBehind = all.length !== live.length || all.some((it, i) => it.key !== live[i]!.key);
+  const saysHeld = isBehind && !isTouchScreen();
 
   function heading(column: Column<Row>): VNode {
     const { title, period } = column;
@@ -113,9 +115,14 @@ export function Table<Row>({ columns, rows, keyOf, view, empty, onShow }: Props<
           </tbody>
         </table>
       </div>
-      {(last > 0 || isBehind) && (
+      {isBehind && isTouchScreen() && (
+        <button class="primary catch-up" onClick={() => setUpdates(updates + 1)}>
+          Show the latest rows
+        </button>
+      )}
+      {(last > 0 || saysHeld) && (
         <footer class="pager">
-          {isBehind && (
+          {saysHeld && (
             <span class="muted held">Rows stay in place while you are in the table.</span>
           )}
           {last > 0 && (
