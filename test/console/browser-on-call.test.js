@@ -52,6 +52,7 @@ describe('on call in Chromium', function () {
       await handle(route);
       await page.unroute(url, proxy);
     });
+  const badGateway = (route) => route.fulfill({ status: 502, body: 'Bad gateway' });
   const loseAnswer = (route) => route.fetch().then(() => route.abort());
   let failures = 0;
   function fail(code) {
@@ -70,8 +71,9 @@ describe('on call in Chromium', function () {
     await page.getByRole('link', { name: 'Lab', exact: true }).click();
     await page.label('Time range').selectOption('1h');
     await page.label('Where it is measured').selectOption('client');
-    await page.getByRole('link', { name: 'INTERNAL' }).click();
+    await page.getByRole('link', { name: 'INTERNAL' }).press('Enter');
     await page.row(traceId).waitFor();
+    await hasFocus(page.getByRole('main'));
     assert.equal(await page.row('UNAVAILABLE').count(), 0);
     await page.goBack();
     await page.reload();
@@ -103,13 +105,16 @@ describe('on call in Chromium', function () {
     assert.doesNotMatch(await page.evaluate('JSON.stringify(sessionStorage)'), /s3cret/);
     await page.button('Discard my edit').click();
     await page.reload();
+    await interceptOnce('DELETE', badGateway, '**/api/session');
+    await page.button('Log out').click();
+    await page.see('You may still be logged in.');
     await page.button('Log out').click();
     await page.label('Name').fill('admin');
     await page.label('Password').fill(PASSWORD);
     await page.button('Log in').click();
     await page.getByRole('link', { name: 'Configuration of group default' }).click();
     await holds('Properties', 'a=1');
-    await interceptOnce('GET', (route) => route.fulfill({ status: 502, body: 'Bad gateway' }));
+    await interceptOnce('GET', badGateway);
     await page.see('This is not live.');
     await holds('Properties', 'a=1');
 
@@ -215,6 +220,11 @@ describe('on call in Chromium', function () {
     await page.label('Outcome').getByText('Returned').waitFor();
     await page.label('Instance').selectOption(servers[1].address);
     await page.label('Outcome').getByText('Returned').waitFor({ state: 'detached' });
+    await interceptOnce('POST', badGateway, '**/api/call');
+    await page.button('Call work').click();
+    await page.see('The method may have run.');
+    await page.label('Instance').selectOption(servers[0].address);
+    await page.getByText('The method may have run.').waitFor({ state: 'detached' });
     await page.label('ms').fill('');
     await page.button('Call work').click();
     await page.dialog.getByText('Call work without ms?').waitFor();
@@ -271,6 +281,7 @@ describe('on call in Chromium', function () {
     await page.button('Clear').click();
     await page.button('Clear', page.dialog).click();
     await page.see('No overrides');
+    await hasFocus(page.getByRole('main'));
     await save();
     await page.see('Saved.');
 

@@ -10,6 +10,8 @@ import { OverviewPage } from './pages/overview.js';
 import { ReferencePage } from './pages/reference.js';
 import { UsersPage } from './pages/users.js';
 import { Badge, Empty, Notice } from './parts/layout.js';
+import { useKeptFocus } from './parts/kept-focus.js';
+import { useAction } from './state/action.js';
 import { useUnsavedEdits } from './state/drafts.js';
 import { request, withQuery } from './state/request.js';
 import { ScopeContext, scopeOf, useRoute, useScope, type Login } from './state/route.js';
@@ -70,6 +72,7 @@ function Sidebar({ session, login, lost, reload }: Props): VNode {
   const state = lost ? 'Unknown' : session.connected ? 'Connected' : 'Unreachable';
   // On a narrow screen only. Going anywhere closes it.
   const [open, setOpen] = useState(false);
+  const logout = useAction();
   return (
     <aside class={open ? 'sidebar open' : 'sidebar'}>
       <a class="brand" href={link('')}>
@@ -117,11 +120,17 @@ function Sidebar({ session, login, lost, reload }: Props): VNode {
           </button>
           <button
             class="small"
-            onClick={() => void request('DELETE', 'session').then(reload, reload)}
+            aria-busy={logout.busy}
+            onClick={() => logout.run(() => request('DELETE', 'session').finally(reload))}
           >
             Log out
           </button>
         </div>
+        {logout.error && (
+          <Notice tone="bad" title="You may still be logged in.">
+            {logout.error.message}
+          </Notice>
+        )}
       </footer>
     </aside>
   );
@@ -177,6 +186,7 @@ export function Shell(props: Props): VNode {
   const app = page === 'configuration' ? undefined : query.app;
   const place = JSON.stringify([page, group, query.service, app]);
   const main = useRef<HTMLElement>(null);
+  useKeptFocus(main);
   const first = useRef(place);
   // As after a real navigation, the keyboard starts at the top of the new page.
   useEffect(() => {

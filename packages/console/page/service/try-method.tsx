@@ -129,13 +129,14 @@ export function TryMethod({ target, schema, method }: Props): VNode {
   const blank = method.args
     .filter((field, index) => !mayBeLeftOut(field) && isLeftOut(field, texts[index]!))
     .map(({ name }) => name);
-  const [answer, setAnswer] = useState<{ address: string; outcome: CallOutcome }>();
+  const [answer, setAnswer] = useState<{ address: string; outcome?: CallOutcome }>();
+  const isOfTarget = answer?.address === target.address;
   const [asking, setAsking] = useState(false);
   const last = useRef({ call: '', at: 0 });
   const action = useAction();
 
   async function call(): Promise<void> {
-    setAnswer(undefined);
+    setAnswer({ address: target.address });
     const body = {
       ...target,
       method: method.name,
@@ -178,11 +179,9 @@ export function TryMethod({ target, schema, method }: Props): VNode {
           </button>
           {!canEdit && <span class="muted">You are a viewer. An operator can make calls.</span>}
         </div>
-        <Failure error={action.error} />
+        {isOfTarget && <Failure error={action.error} />}
         <div class="outcome" role="status" aria-label="Outcome">
-          {answer?.address === target.address && (
-            <Outcome outcome={answer.outcome} method={method} />
-          )}
+          {isOfTarget && answer.outcome && <Outcome outcome={answer.outcome} method={method} />}
         </div>
       </form>
       {asking && (
