@@ -309,6 +309,18 @@ describe('on call in Chromium', function () {
     }
   });
 
+  it('says that a name in the URL is unknown', async () => {
+    await page.go('reference?service=Lav&app=shpo');
+    await page.see('There is no service "Lav"');
+    await page.see('There is no application "shpo"');
+    await page.go('configuration?app=sohp');
+    await page.see('There is no application "sohp"');
+    assert.ok(await page.label('Properties').isEditable());
+    await page.go('service?service=Lab&tab=methods&method=wrok');
+    await page.see('This instance has no method "wrok".');
+    assert.equal(await page.label('Try it').count(), 0);
+  });
+
   it('shows a job without a master as such, and fits a phone', async () => {
     const { registry, logger } = site;
     let ran = false;

@@ -5,8 +5,9 @@ import { appForm } from '../editing/form-kinds.js';
 import { count, some } from '../parts/format.js';
 import { FIGURE_COLUMNS, StatusBadge } from '../parts/figures.js';
 import { matches, Search } from '../parts/inputs.js';
-import { Badge, Card, Empty, Loaded, Notice, PageHeader } from '../parts/layout.js';
+import { Badge, Card, Empty, Loaded, PageHeader } from '../parts/layout.js';
 import { Table, type Column } from '../parts/table.js';
+import { isKnownApp, UnknownApp } from '../parts/unknown-names.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
 import { useScope, useSearch } from '../state/route.js';
@@ -64,19 +65,12 @@ export function AppsPage(): VNode {
   );
 }
 
-function Uses({ app, apps: known, services }: Overview & { app: string }): VNode {
+function Uses({ app, services }: Overview & { app: string }): VNode {
   const scope = useScope();
   const { link } = scope;
   const called = services.flatMap(({ name, status, callers }) =>
     callers.filter((caller) => caller.app === app).map((caller) => ({ ...caller, name, status })),
   );
-  if (called.length === 0 && !known.some(({ name }) => name === app)) {
-    return (
-      <Notice tone="warn" title={`There is no application "${app}" in the group "${scope.group}".`}>
-        Check the name and the group. A policy that you save here waits for one of this name.
-      </Notice>
-    );
-  }
   const columns: Column<(typeof called)[number]>[] = [
     {
       title: 'Service',
@@ -127,7 +121,11 @@ export function AppPage(): VNode {
         <PageHeader title={app} parent={{ label: 'Applications', href: link('apps') }} />
         {canEdit && <a href={link('configuration', { app })}>Its configuration</a>}
       </div>
-      <Loaded from={overview}>{(data) => <Uses {...data} app={app} />}</Loaded>
+      <Loaded from={overview}>
+        {(data) =>
+          isKnownApp(app, data) ? <Uses {...data} app={app} /> : <UnknownApp app={app} />
+        }
+      </Loaded>
       <Card title="Policy">
         <Editor
           path={withQuery('documents/app', { group, app })}

@@ -4,6 +4,7 @@ import { Editor } from '../editing/editor.js';
 import { configurationForm } from '../editing/form-kinds.js';
 import { Picker } from '../parts/inputs.js';
 import { Card, PageHeader } from '../parts/layout.js';
+import { isKnownApp, UnknownApp } from '../parts/unknown-names.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
 import { useParam, useScope } from '../state/route.js';
@@ -27,6 +28,7 @@ export function ConfigurationPage(): VNode {
         Settings that applications read from the registry. An application's own override the
         group's.
       </PageHeader>
+      {app && data && !isKnownApp(app, data) && <UnknownApp app={app} />}
       <Card title={app ? `Application ${app}` : `Group ${group}`} tools={picker}>
         <Editor
           path={withQuery('documents/configuration', { group, app })}

@@ -13,8 +13,9 @@ import { standingOf, usePolicy } from './use-policy.js';
 
 function Methods({ schema, target }: { schema: ServiceSchema; target: Target }): VNode {
   const { link, query } = useScope();
-  const method = schema.methods.find(({ name }) => name === query.method) ?? schema.methods[0];
-  if (!method) return <Empty title="This service has no methods" />;
+  const [first] = schema.methods;
+  if (!first) return <Empty title="This service has no methods" />;
+  const method = query.method ? schema.methods.find(({ name }) => name === query.method) : first;
   const { service } = target;
   return (
     <div class="methods">
@@ -28,16 +29,29 @@ function Methods({ schema, target }: { schema: ServiceSchema; target: Target }):
               method: name,
               instance: target.address,
             })}
-            aria-current={name === method.name && 'page'}
+            aria-current={name === method?.name && 'page'}
           >
             {name}
           </a>
         ))}
       </nav>
       <div class="stack">
-        <MethodDocs schema={schema} method={method} />
-        <TryMethod key={JSON.stringify(method)} target={target} schema={schema} method={method} />
-        <MethodTypes schema={schema} method={method} />
+        {method ? (
+          <>
+            <MethodDocs schema={schema} method={method} />
+            <TryMethod
+              key={JSON.stringify(method)}
+              target={target}
+              schema={schema}
+              method={method}
+            />
+            <MethodTypes schema={schema} method={method} />
+          </>
+        ) : (
+          <Notice tone="warn" title={`This instance has no method "${query.method}".`}>
+            Choose one from the list, or another instance.
+          </Notice>
+        )}
       </div>
     </div>
   );

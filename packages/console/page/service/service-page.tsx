@@ -3,7 +3,8 @@ import type { ServiceDetail } from '../../src/api/types.js';
 import { count, plural, some } from '../parts/format.js';
 import { FailedCalls } from '../pages/calls.js';
 import { StatusBadge } from '../parts/figures.js';
-import { Badge, Loaded, Notice, PageHeader } from '../parts/layout.js';
+import { Badge, Loaded, PageHeader } from '../parts/layout.js';
+import { UnknownService } from '../parts/unknown-names.js';
 import { withQuery } from '../state/request.js';
 import { useResource } from '../state/resource.js';
 import { useScope } from '../state/route.js';
@@ -31,22 +32,6 @@ function Tab({ tab, summary }: { tab: string | undefined; summary: ServiceDetail
   }
 }
 
-/** Most likely a slip. Its tabs still open, to prepare for a service that is to come. */
-function UnknownService({ summary }: { summary: ServiceDetail }): VNode {
-  const { group, link, query } = useScope();
-  const { name, nearest } = summary;
-  return (
-    <Notice tone="warn" title={`There is no service "${name}" in the group "${group}".`}>
-      {nearest && (
-        <>
-          Did you mean <a href={link('service', { ...query, service: nearest })}>{nearest}</a>?{' '}
-        </>
-      )}
-      No server or client has registered under this name.
-    </Notice>
-  );
-}
-
 function Service({ summary }: { summary: ServiceDetail }): VNode {
   const { link, query } = useScope();
   const { name, known, status, apps, versions, instances, callers } = summary;
@@ -71,7 +56,7 @@ function Service({ summary }: { summary: ServiceDetail }): VNode {
           : 'No instance is registered.'}{' '}
         Called by {plural(callers.length, 'application')}.
       </PageHeader>
-      {!known && <UnknownService summary={summary} />}
+      <UnknownService summary={summary} />
       <nav class="tabs" aria-label="Service">
         {tabs.map(([tab, label, number]) => (
           <a
