@@ -161,6 +161,13 @@ describe("the console's access", () => {
     await until(async () => (await statusOf(second)) === 401);
   });
 
+  it("tells the true limit of a user's name", async () => {
+    const user = { name: 'x'.repeat(300), password: PASSWORD, role: 'viewer' };
+    const { status, body } = await as.admin('POST', 'api/users', user);
+    assert.equal(status, 400);
+    assert.match(body.error, /a name has 1 to 64 letters/);
+  });
+
   it('does not let an admin remove or demote themselves', async () => {
     const { name, revision } = (await as.admin.get('api/users')).find((it) => it.name === 'admin');
     for (const [method, more] of [['DELETE'], ['PATCH', { role: 'viewer' }]]) {

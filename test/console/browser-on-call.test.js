@@ -201,6 +201,15 @@ describe('on call in Chromium', function () {
     await reference.update({ methods: { echo: { timeoutMs: 5 } } });
     await page.go('reference?service=Lab&app=shop');
     await holds('Timeouts by method (ms)', 'echo=5');
+    for (const [label, text, said] of [
+      ['Version range', '>=1 '.repeat(100), 'A version range has at most 256 characters.'],
+      ['Timeouts by method (ms)', 'a-b=5', `"a-b" is not a method's name.`],
+    ]) {
+      await page.label(label).fill(text);
+      await save();
+      await page.see(said);
+      await page.button('Discard my edit').click();
+    }
     await page.label('Timeouts by method (ms)').fill('work = 200, wrok=1');
     await page.see('No instance has the method wrok.');
     await save();

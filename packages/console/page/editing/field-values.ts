@@ -7,6 +7,8 @@ import { count } from '../parts/format.js';
 
 const MAX_MILLISECONDS = 2 ** 31 - 1;
 const MAX_KEY = 256;
+const MAX_RANGE = 256;
+const METHOD_NAME = /^[A-Za-z_][\w.]*$/;
 
 /** As in a change: `undefined` was not edited, and `null` was emptied. */
 export function parsed<T>(
@@ -48,6 +50,8 @@ export function methodTimeoutsIn(text: string): Map<string, number> {
     .filter(Boolean)) {
     const [, name, milliseconds] = /^([^\s=]+)\s*=\s*(\S+)$/.exec(part) ?? [];
     if (!name) throw new Error(`Write each method's timeout like getUser=200, not "${part}".`);
+    if (!METHOD_NAME.test(name))
+      throw new Error(`"${name}" is not a method's name. Write it as in the IDL.`);
     if (timeouts.has(name)) throw new Error(`The timeouts name ${name} twice.`);
     timeouts.set(name, millisecondsIn(`The timeout of ${name}`)(milliseconds!));
   }
@@ -55,6 +59,8 @@ export function methodTimeoutsIn(text: string): Map<string, number> {
 }
 
 export function rangeIn(text: string): string {
+  if (text.length > MAX_RANGE)
+    throw new Error(`A version range has at most ${MAX_RANGE} characters.`);
   if (validRange(text) !== null) return text;
   throw new Error(`"${text}" is not a version range. Write one like ^2.0.0 or 1.x.`);
 }

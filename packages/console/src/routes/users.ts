@@ -7,7 +7,12 @@ import type { Env, Parts } from '../http/parts.js';
 import { governanceFor } from './governance-for.js';
 import { nameRule } from './names.js';
 
-const addRequest = z.object({ name: nameRule, password: z.string(), role: z.enum(ROLES) });
+// A new name is checked by `users.add`, whose rule is the stricter one.
+const addRequest = z.object({
+  name: z.string('a name is needed'),
+  password: z.string(),
+  role: z.enum(ROLES),
+});
 const removeRequest = z.object({ name: nameRule, revision: z.string() });
 const updateRequest = addRequest.partial().extend(removeRequest.shape);
 
