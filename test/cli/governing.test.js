@@ -77,6 +77,29 @@ describe('policy', () => {
     await cli.fails('policy set Lab --quota 5', 0, /^$/);
   });
 
+  it('warns of a quota of 0, and of a version in which no instance takes calls', async () => {
+    const { cli, registry } = await shell();
+    const serve = (version) => serveLab({ registry, service: { version } });
+    const [spare, , only] = await Promise.all(['1.0.0', '1.0.0', '2.0.0'].map(serve));
+    await Promise.all([
+      cli.fails(
+        `instance weight Lab ${only.address} 0`,
+        0,
+        /No instance of version 2\.0\.0 is left/,
+      ),
+      cli.fails(`instance disable Lab ${spare.address}`, 0, /^$/),
+    ]);
+    await Promise.all([
+      cli.fails(
+        'policy set Lab --quota 0 --split 1.x=50,9.x=50,8.x=0',
+        0,
+        /0 means no limit.*in rotation runs 9\.x\. /s,
+      ),
+      cli.fails('policy set Lab --app shop --version 2.x', 0, /runs 2\.x\..*every call of this/),
+      cli.fails('policy set Lab --app till --version 1.x', 0, /^$/),
+    ]);
+  });
+
   it('suggests the command that clears a damaged policy or configuration, and no other', async () => {
     const { cli, zooKeeper, governance, policy } = await shell();
     const damaged = { group: 'blue', service: 'Lab' };
@@ -107,7 +130,7 @@ describe('instance', () => {
     const { cli, registry, policy } = await shell();
     const { address } = await serveLab({ registry });
     const client = await labClient({ registry });
-    await cli.text(`instance disable Lab ${address}`);
+    await cli.fails(`instance disable Lab ${address}`, 0, /every call will fail/);
     await settlesOn(client, 'NO_INSTANCES');
     const { weight, enabled } = await cli.json(`instance weight Lab ${address} 5`);
     assert.deepEqual([weight, enabled], [5, false]);

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ServicePolicyChange } from '#governance';
+import { cautionIfLast } from './cautions.js';
 import { withCatalogue } from '../target/find-service.js';
 import { flagValue, readAddress } from '../flags/flag-values.js';
 import { examples } from '../terminal/help-examples.js';
@@ -62,6 +63,9 @@ async function run(command: Command, change: Change): Promise<void> {
         `${address} is not registered as ${service} now. The rule is stored, and applies to any instance at that address.`,
       );
     }
+    const stopsCalls = change?.enabled === false || change?.weight === 0;
+    const caution = stopsCalls && cautionIfLast(entry, value, address);
+    if (caution) commandLogger.warn(caution);
     if (flags.json) return printJson({ group, service, address, weight, enabled });
     const share = weight === undefined ? 'its own weight' : `weight ${weight}`;
     console.log(

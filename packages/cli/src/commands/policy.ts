@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { Editable, Versioned } from '#store';
 import type { AppPolicy, ReferencePolicy, ServicePolicy } from '#governance';
+import { policyCautions } from './cautions.js';
 import { EditableCommands, revisionOption, type EditFlags } from './editable-commands.js';
 import { whyAbsent } from '../target/find-service.js';
 import { flagValue, readDuration, readQuota, readSplit } from '../flags/flag-values.js';
@@ -82,6 +83,8 @@ async function set(
   const absent = service === undefined ? undefined : await whyAbsent(service, flags);
   const result = await editable.update(change, { revision: flags.revision });
   if (absent) commandLogger.warn(`The rule is stored, but binds nothing yet. ${absent.message}`);
+  const cautions = service === undefined ? [] : await policyCautions(change, service, flags);
+  for (const caution of cautions) commandLogger.warn(caution);
   return result;
 }
 
