@@ -46,12 +46,14 @@ describe('on call in Chromium', function () {
   const hasFocus = (locator) => locator.and(page.locator(':focus')).waitFor();
   const save = () => page.button('Save').click();
   /** `handle` stands in for a proxy, for the next request with this method. */
-  const interceptOnce = (method, handle) =>
-    page.route('**/api/documents/**', async function proxy(route) {
+  const interceptOnce = (method, handle, url = '**/api/documents/**') =>
+    page.route(url, async function proxy(route) {
       if (route.request().method() !== method) return route.fallback();
       await handle(route);
-      await page.unroute('**/api/documents/**', proxy);
+      await page.unroute(url, proxy);
     });
+  const badGateway = (route) => route.fulfill({ status: 502, body: 'Bad gateway' });
+  const loseAnswer = (route) => route.fetch().then(() => route.abort());
   let failures = 0;
   function fail(code) {
     const traceId = String(++failures).padEnd(32, 'a');
@@ -69,8 +71,9 @@ describe('on call in Chromium', function () {
     await page.getByRole('link', { name: 'Lab', exact: true }).click();
     await page.label('Time range').selectOption('1h');
     await page.label('Where it is measured').selectOption('client');
-    await page.getByRole('link', { name: 'INTERNAL' }).click();
+    await page.getByRole('link', { name: 'INTERNAL' }).press('Enter');
     await page.row(traceId).waitFor();
+    await hasFocus(page.getByRole('main'));
     assert.equal(await page.row('UNAVAILABLE').count(), 0);
     await page.goBack();
     await page.reload();
@@ -102,13 +105,16 @@ describe('on call in Chromium', function () {
     assert.doesNotMatch(await page.evaluate('JSON.stringify(sessionStorage)'), /s3cret/);
     await page.button('Discard my edit').click();
     await page.reload();
+    await interceptOnce('DELETE', badGateway, '**/api/session');
+    await page.button('Log out').click();
+    await page.see('You may still be logged in.');
     await page.button('Log out').click();
     await page.label('Name').fill('admin');
     await page.label('Password').fill(PASSWORD);
     await page.button('Log in').click();
     await page.getByRole('link', { name: 'Configuration of group default' }).click();
     await holds('Properties', 'a=1');
-    await interceptOnce('GET', (route) => route.fulfill({ status: 502, body: 'Bad gateway' }));
+    await interceptOnce('GET', badGateway);
     await page.see('This is not live.');
     await holds('Properties', 'a=1');
 
@@ -119,7 +125,7 @@ describe('on call in Chromium', function () {
     await save();
     await page.see('What you typed during the save is not stored yet.');
     await holds('Properties', 'a=1\nb=2');
-    await interceptOnce('PATCH', (route) => route.fetch().then(() => route.abort()));
+    await interceptOnce('PATCH', loseAnswer);
     await save();
     await page.see('may or may not be stored');
     await save();
@@ -138,6 +144,8 @@ describe('on call in Chromium', function () {
     await page.go(POLICY);
     await holds('Quota', '3');
     await page.label('Quota').fill('10');
+    await page.label('Split between versions').fill('typed, and taken back');
+    await page.label('Split between versions').fill('');
     await policy.update({ secretKey: 'second', quota: { calls: 99 }, split: { '1.x': 100 } });
     await page.keyboard.press('Enter');
     await page.row('Quota').getByText('99').waitFor();
@@ -186,13 +194,22 @@ describe('on call in Chromium', function () {
     await page.label('Quota').fill('0');
     await page.label('Split between versions').fill('1.x=50, 9.x=50');
     await page.see('A quota of 0 means no limit.');
-    await page.see('No instance runs 9.x.');
+    await page.see('No instance in rotation runs 9.x.');
     await page.button('Discard my edit').click();
 
     const reference = site.governance.referencePolicy({ app: 'shop', service: 'Lab' });
     await reference.update({ methods: { echo: { timeoutMs: 5 } } });
     await page.go('reference?service=Lab&app=shop');
     await holds('Timeouts by method (ms)', 'echo=5');
+    for (const [label, text, said] of [
+      ['Version range', '>=1 '.repeat(100), 'A version range has at most 256 characters.'],
+      ['Timeouts by method (ms)', 'a-b=5', `"a-b" is not a method's name.`],
+    ]) {
+      await page.label(label).fill(text);
+      await save();
+      await page.see(said);
+      await page.button('Discard my edit').click();
+    }
     await page.label('Timeouts by method (ms)').fill('work = 200, wrok=1');
     await page.see('No instance has the method wrok.');
     await save();
@@ -212,6 +229,11 @@ describe('on call in Chromium', function () {
     await page.label('Outcome').getByText('Returned').waitFor();
     await page.label('Instance').selectOption(servers[1].address);
     await page.label('Outcome').getByText('Returned').waitFor({ state: 'detached' });
+    await interceptOnce('POST', badGateway, '**/api/call');
+    await page.button('Call work').click();
+    await page.see('The method may have run.');
+    await page.label('Instance').selectOption(servers[0].address);
+    await page.getByText('The method may have run.').waitFor({ state: 'detached' });
     await page.label('ms').fill('');
     await page.button('Call work').click();
     await page.dialog.getByText('Call work without ms?').waitFor();
@@ -241,6 +263,71 @@ describe('on call in Chromium', function () {
     await page.see('That leaves 1 instance in rotation.');
     await page.button('Take out', page.dialog).click();
     await page.button('Put back', page.row(second)).waitFor();
+  });
+
+  it('warns of the last instance of a version, and of a range whose instances are out', async () => {
+    const server = await serveLab({ registry: site.registry, service: { version: '2.0.0' } });
+    await page.go('service?service=Lab&tab=instances');
+    await page.button('Weight', page.row(server.address)).click();
+    await page.dialog.getByRole('textbox').fill('0');
+    await page.see('It is the last one of version 2.0.0.');
+    await page.button('Cancel').click();
+    await page.button('Take out', page.row(server.address)).click();
+    await page.see('It is the last one of version 2.0.0.');
+    await page.button('Take out', page.dialog).click();
+    await page.button('Put back', page.row(server.address)).waitFor();
+    await page.go('reference?service=Lab&app=shop');
+    await page.label('Version range').fill('2.x');
+    await page.see('No instance in rotation runs 2.x.');
+    await page.button('Discard my edit').click();
+    await server.close();
+  });
+
+  it("takes none of the user's own writes for someone else's", async () => {
+    await policy.update({ instances: { '127.0.0.1:1': { enabled: false } } });
+    await page.go(POLICY);
+    await page.label('Quota').fill('30');
+    await page.button('Clear').click();
+    await page.button('Clear', page.dialog).click();
+    await page.see('No overrides');
+    await hasFocus(page.getByRole('main'));
+    await save();
+    await page.see('Saved.');
+
+    await page.label('Quota').fill('40');
+    await interceptOnce('PATCH', (route) => route.fetch().then(() => page.reload()));
+    await save();
+    await page.see('Your unsaved edit was kept.');
+    await save();
+    await page.see('Saved.');
+    assert.deepEqual((await stored()).quota, { calls: 40 });
+
+    await site.governance.users.add('leaver', { password: PASSWORD, role: 'viewer' });
+    for (const [route, row, verb, method] of [
+      ['service?service=Lab&tab=instances', servers[0].address, 'Take out', 'PATCH'],
+      ['users', 'leaver', 'Remove', 'DELETE'],
+    ]) {
+      await page.go(route);
+      await page.button(verb, page.row(row)).click();
+      await interceptOnce(method, loseAnswer, '**/api/**');
+      await page.button(verb, page.dialog).click();
+      await page.dialog.getByText('The console does not answer.').waitFor();
+      await page.button(verb, page.dialog).click();
+      await page.dialog.waitFor({ state: 'detached' });
+      await page.button(verb, page.row(row)).waitFor({ state: 'detached' });
+    }
+  });
+
+  it('says that a name in the URL is unknown', async () => {
+    await page.go('reference?service=Lav&app=shpo');
+    await page.see('There is no service "Lav"');
+    await page.see('There is no application "shpo"');
+    await page.go('configuration?app=sohp');
+    await page.see('There is no application "sohp"');
+    assert.ok(await page.label('Properties').isEditable());
+    await page.go('service?service=Lab&tab=methods&method=wrok');
+    await page.see('This instance has no method "wrok".');
+    assert.equal(await page.label('Try it').count(), 0);
   });
 
   it('shows a job without a master as such, and fits a phone', async () => {
@@ -288,5 +375,21 @@ describe('on call in Chromium', function () {
     await page.button('Menu').click();
     await page.getByRole('link', { name: 'Users' }).click();
     await page.row('(you)').waitFor();
+  });
+
+  it('holds rows on a touch screen until it is asked for the latest', async () => {
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send('Emulation.setTouchEmulationEnabled', { enabled: true });
+    defer(() => devTools.detach());
+    await page.mouse.move(0, 0);
+    const traceId = await fail('INTERNAL');
+    await page.go('calls');
+    const before = await page.row(traceId).boundingBox();
+    const newer = await fail('INTERNAL');
+    const offer = await page.button('Show the latest rows').boundingBox();
+    assert.ok(offer.y + offer.height <= page.viewportSize().height, 'the offer is out of sight');
+    assert.deepEqual(await page.row(traceId).boundingBox(), before);
+    await page.button('Show the latest rows').click();
+    await page.row(newer).waitFor();
   });
 });
