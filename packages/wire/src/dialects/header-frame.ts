@@ -1,6 +1,5 @@
 import { PROTOCOL_NAMES } from '#support';
 import type { Frame } from '../io/frame-reader.js';
-import { sharedViewOf } from '../io/reader.js';
 import { invalid } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
 import type { ProtocolName } from '../protocol/protocol.js';
@@ -45,8 +44,8 @@ export abstract class HeaderFrameDialect extends FramedDialect {
     writeBytes(writer, meta);
   }
 
-  override open({ buf, start, end }: Frame, into: Envelope): void {
-    this.openAt(buf, start, end, into);
+  override open(frame: Frame, into: Envelope): void {
+    this.openAt(frame, frame.start, into);
   }
 
   /** Where the payload lies in the frame that `begin` put at `start`. */
@@ -55,7 +54,7 @@ export abstract class HeaderFrameDialect extends FramedDialect {
   }
 
   /** A peer mostly sends the same block with every message, so that is compared, not parsed. */
-  protected openAt(buf: Buffer, start: number, end: number, into: Envelope): void {
+  protected openAt({ buf, view, end }: Frame, start: number, into: Envelope): void {
     const blockStart = start + FIXED_BYTES;
     const words = (buf[start + 8]! << 8) | buf[start + 9]!;
     const size = 4 * words;
@@ -63,7 +62,6 @@ export abstract class HeaderFrameDialect extends FramedDialect {
     if (blockStart + size > end || size === 0 || magic !== this.magic) {
       throw invalid(`A frame does not start with a valid ${this.title}.`);
     }
-    const view = sharedViewOf(buf);
     into.seqId = view.getInt32(start + 4);
     into.payloadStart = blockStart + size;
     let known = into.block?.length === words ? into.block : undefined;

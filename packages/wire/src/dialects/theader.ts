@@ -3,7 +3,7 @@ import type { Frame } from '../io/frame-reader.js';
 import type { Reader } from '../io/reader.js';
 import { invalid, WireError } from '../io/wire-error.js';
 import type { Writer } from '../io/writer.js';
-import { int32At, writeBytes } from '../protocol/scalars.js';
+import { writeBytes } from '../protocol/scalars.js';
 import type { DialectTraits, Envelope, TransportName } from './dialect.js';
 import { Header, type HeaderEntries } from './extensions.js';
 import { PREFIX_BYTES } from './framed.js';
@@ -74,11 +74,12 @@ export class FramedTHeaderDialect extends THeaderDialect {
     writer.view.setUint32(start, writer.view.getUint32(start + PREFIX_BYTES) + PREFIX_BYTES);
   }
 
-  override open({ buf, start, end }: Frame, into: Envelope): void {
-    if (int32At(buf, start) !== end - start - PREFIX_BYTES) {
+  override open(frame: Frame, into: Envelope): void {
+    const { view, start, end } = frame;
+    if (view.getInt32(start) !== end - start - PREFIX_BYTES) {
       throw invalid('A frame does not hold exactly one THeader frame.');
     }
-    this.openAt(buf, start + PREFIX_BYTES, end, into);
+    this.openAt(frame, start + PREFIX_BYTES, into);
   }
 }
 

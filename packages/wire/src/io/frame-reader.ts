@@ -1,6 +1,7 @@
 import { freshBuffer } from './fresh-buffer.js';
-import { NO_BYTES } from './reader.js';
+import { NO_BYTES, NO_VIEW } from './reader.js';
 import { WireError } from './wire-error.js';
+import { viewOf } from './writer.js';
 
 export interface FrameLimits {
   /** Bytes in one message, not counting the length before a frame. */
@@ -26,6 +27,7 @@ export interface Framing {
 /** A whole message, `buf[start, end)`, without the length before it. */
 export interface Frame {
   readonly buf: Buffer;
+  readonly view: DataView;
   readonly start: number;
   readonly end: number;
   /** Whether `buf` was made for this message and is never reused. */
@@ -53,6 +55,7 @@ function trustedBytes(received: number): number {
 export abstract class FrameReader implements Frame {
   // The current message: after `next()` gave true, and until the next call.
   buf = NO_BYTES;
+  view = NO_VIEW;
   start = 0;
   end = 0;
   owned = false;
@@ -125,6 +128,7 @@ export abstract class FrameReader implements Frame {
         if (later) continue;
         this.laterChunks = undefined;
         this.buf = NO_BYTES;
+        this.view = NO_VIEW;
         return false;
       }
       if (this.gatheredBytes === 0) {
@@ -154,6 +158,7 @@ export abstract class FrameReader implements Frame {
   }
 
   private serve(buf: Buffer, pos: number, owned: boolean): true {
+    if (buf !== this.buf) this.view = viewOf(buf);
     this.buf = buf;
     this.start = pos + this.framing.prefixBytes;
     this.end = pos + this.framing.size;

@@ -2,17 +2,9 @@ import { invalid, truncated, WireError } from './wire-error.js';
 import { DEFAULT_MAX_DEPTH, viewOf } from './writer.js';
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
+export const NO_VIEW: DataView = viewOf(NO_BYTES);
 
 const MAX_KEPT_BYTES = 1024 * 1024;
-
-let viewed = NO_BYTES;
-let lastView = viewOf(viewed);
-
-/** A view of `buf`. Messages in a row mostly lie in one buffer, and then share one. */
-export function sharedViewOf(buf: Buffer): DataView {
-  if (buf !== viewed) lastView = viewOf((viewed = buf));
-  return lastView;
-}
 
 /**
  * What the values of one message may weigh, in cells of about 32 bytes of heap: 1 GiB. An empty map
@@ -28,7 +20,7 @@ export const CELLS = { list: 1, struct: 1, collection: 5, binary: 5, exception: 
 /** A position in one message. The protocols read through it. */
 export class Reader {
   buf = NO_BYTES;
-  view = sharedViewOf(NO_BYTES);
+  view = NO_VIEW;
   pos = 0;
   end = 0;
   maxDepth = DEFAULT_MAX_DEPTH;
@@ -49,8 +41,9 @@ export class Reader {
    * most of it may alias it. Otherwise no decoded value pins or shares `buf`.
    */
   reset(buf: Buffer, pos: number, end: number, owned: boolean): void {
+    // Messages in a row mostly lie in one buffer.
+    if (buf !== this.buf) this.view = viewOf(buf);
     this.buf = buf;
-    this.view = sharedViewOf(buf);
     this.pos = pos;
     this.end = end;
     this.owned = owned;
