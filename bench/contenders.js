@@ -83,7 +83,7 @@ const javaPort = async () =>
 
 export const CONTENDERS = {
   Thriftkeeper: ours,
-  async 'Thriftkeeper with key, quota and monitor'() {
+  async 'Thriftkeeper with key, quota and monitor'(options) {
     const monitor = createServer((request, response) =>
       request.resume().on('end', () => response.end()),
     );
@@ -91,7 +91,7 @@ export const CONTENDERS = {
     defer(() => void monitor.close());
     const registry = await newRegistry();
     const secretKey = await govern(registry, `http://127.0.0.1:${monitor.address().port}/`);
-    return ours({ registry, secretKey });
+    return ours({ ...options, registry, secretKey });
   },
   'Thriftkeeper with apacheService': async () =>
     pair('apache', { registry: await newRegistry(), generated: await apacheCode() }),
@@ -115,7 +115,8 @@ export const CONTENDERS = {
       return { rate, p50, p99 };
     };
   },
-  'Thriftkeeper to Java': async () => connect('thriftkeeper', { port: await javaPort() }),
+  'Thriftkeeper to Java': async (options) =>
+    connect('thriftkeeper', { ...options, port: await javaPort() }),
   'thrift + generic-pool to Java': async () =>
     connect('thrift', {
       generated: await apacheCode(),
@@ -123,8 +124,8 @@ export const CONTENDERS = {
       pooled: true,
       unframed: true,
     }),
-  '1 worker': () => ours({ cpuBound: true }),
-  '2 workers': () => ours({ cpuBound: true, workers: 2 }),
+  '1 worker': (options) => ours({ ...options, cpuBound: true }),
+  '2 workers': (options) => ours({ ...options, cpuBound: true, workers: 2 }),
   '100 instances': () => ours({ instances: 100 }),
   '1,000 instances': () => ours({ instances: 1000 }),
 };
