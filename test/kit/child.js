@@ -5,6 +5,9 @@ import { fromRoot } from './project-root.js';
 import { reapUnless } from './reaper.js';
 import { until } from './until.js';
 
+/** Tests read what a program prints, and many tools colour even a pipe when `CI` is set. */
+const PLAIN_OUTPUT = { FORCE_COLOR: '0', NO_COLOR: '1' };
+
 /** A process in a group of its own, so that stopping it also ends whatever it started. */
 class Child {
   stdout = '';
@@ -22,7 +25,7 @@ class Child {
     this.#name = [command, ...args].join(' ').slice(-200);
     this.process = spawn(command, args.map(String), {
       cwd,
-      env: { ...process.env, ...env },
+      env: { ...process.env, ...PLAIN_OUTPUT, ...env },
       detached: true,
       stdio: ['pipe', 'pipe', 'pipe', ...(ipc ? ['ipc'] : [])],
       serialization: 'advanced',
