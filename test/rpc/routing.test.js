@@ -76,6 +76,44 @@ describe('a call that an instance refuses', () => {
     assert.deepEqual(await tally(400, () => client.whoami()), { idle: 400 });
   });
 
+  /** Two instances refuse every call, and a third has `handlers`. */
+  async function twoFullAndOneIdle(handlers) {
+    const registry = memoryRegistry();
+    const echo = heldHandler();
+    const serveFull = () =>
+      serveLab({ registry, maxConcurrency: 1, maxQueue: 0, handlers: { echo } });
+    const full = [await serveFull(), await serveFull()];
+    await serveLab({ registry, name: 'idle', handlers });
+    const client = await labClient({ registry });
+    for (const { address } of full) {
+      withOptions(client, { instance: address })
+        .echo('x')
+        .catch(() => {});
+    }
+    await until(() => echo.calls.length === 2);
+    defer(() => echo.calls.forEach(({ resolve }) => resolve('')));
+    return client;
+  }
+
+  it('gets past two full instances', async () => {
+    const client = await twoFullAndOneIdle();
+    assert.deepEqual(new Set(await together(300, () => client.whoami())), new Set(['idle']));
+    assert.deepEqual(await tally(300, () => client.whoami()), { idle: 300 });
+  });
+
+  it('is retried while earlier retries still run', async () => {
+    const whoami = heldHandler();
+    const client = await twoFullAndOneIdle({ whoami });
+    const outcomes = [];
+    let failed = 0;
+    while (outcomes.length < 100) {
+      outcomes.push(client.whoami().catch(() => failed++));
+      await until(() => whoami.calls.length + failed === outcomes.length, { intervalMs: 1 });
+    }
+    for (const { resolve } of whoami.calls) resolve('idle');
+    assert.deepEqual(new Set(await Promise.all(outcomes)), new Set(['idle']));
+  });
+
   it('stays on the side that it drew of an even split', async () => {
     const { client, idle } = await fleet({}, { '1.x': 50, '2.x': 50 });
     await idle.close();

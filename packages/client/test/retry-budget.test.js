@@ -9,8 +9,12 @@ describe('a retry budget', () => {
   });
 
   const call = (count) => Array.from({ length: count }, () => budget.deposit());
-  const granted = (withdraw = () => budget.withdraw()) =>
-    Array.from({ length: 2000 }, withdraw).filter(Boolean).length;
+  function withdraw() {
+    const allowed = budget.allows();
+    if (allowed) budget.charge(1);
+    return allowed;
+  }
+  const granted = (ask = withdraw) => Array.from({ length: 2000 }, ask).filter(Boolean).length;
 
   it('gives 10 a second without any call, and does not save them up', () => {
     assert.equal(granted(), 10);
@@ -35,39 +39,30 @@ describe('a retry budget', () => {
     let retries = 0;
     for (now = 1; now <= 60_000; now++) {
       budget.deposit();
-      while (budget.withdraw()) retries++;
+      while (withdraw()) retries++;
     }
     assert.ok(retries > 12_500 && retries <= 12_610, `${retries} retries`);
   });
 
-  it('covers one burst of refusals, and then only retries that were answered', () => {
-    const [full, other] = [{}, {}];
+  it('allows any number until they are charged, and none until the debt is paid', () => {
     assert.equal(
-      granted(() => budget.withdrawRefused(full, 100)),
-      10 + 100,
+      granted(() => budget.allows()),
+      2000,
     );
-    assert.equal(
-      granted(() => budget.withdrawRefused(other, 100)),
-      0,
-    );
-    budget.refund();
-    assert.equal(
-      granted(() => budget.withdrawRefused(full, 100)),
-      1,
-    );
-    assert.equal(
-      granted(() => budget.withdrawLost(other, 50)),
-      50,
-    );
+    budget.charge(10 + 100);
+    call(500);
+    assert.equal(budget.allows(), false);
+    call(6);
+    assert.equal(granted(), 1);
   });
 
-  it('covers a larger burst of refusals once all retries of the last were answered', () => {
-    const full = {};
-    for (const burst of [60, 200, 1000]) {
-      const retries = granted(() => budget.withdrawRefused(full, burst));
-      assert.ok(retries >= burst, `${retries} of ${burst}`);
-      for (let n = 0; n < retries; n++) budget.refund();
-    }
+  it('covers the calls of a lost instance while it is in debt', () => {
+    const lost = {};
+    budget.charge(1000);
+    assert.equal(
+      granted(() => budget.withdrawLost(lost, 50)),
+      50,
+    );
   });
 
   it('covers the calls of one lost instance from its reserve, and of another after 10 s', () => {

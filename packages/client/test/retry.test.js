@@ -30,6 +30,28 @@ describe('the retry policy', () => {
     assert.equal(resends(attemptOf(false), 'OVERLOADED', 'no'), 2);
   });
 
+  for (const refusalMs of [1, 100]) {
+    it(`adds about a fifth to the load of a fleet that refuses everything after ${refusalMs} ms`, () => {
+      let now = 0;
+      const budget = new RetryBudget(() => now);
+      const policy = new RetryPolicy(router, budget);
+      const failure = { code: 'OVERLOADED', executed: 'no' };
+      const sentAt = [];
+      let retries = 0;
+      for (; now < 60_000; now++) {
+        budget.deposit();
+        sentAt[now] = [attemptOf(false)];
+        for (const attempt of sentAt[now - refusalMs] ?? []) {
+          policy.remember(attempt, failure);
+          if (policy.next(attempt, failure, 0) !== other) policy.failed(attempt.call.history);
+          else sentAt[now].push(attempt);
+        }
+        retries += sentAt[now].length - 1;
+      }
+      assert.ok(retries > 12_000 && retries < 14_000, `${retries} retries of 60,000 calls`);
+    });
+  }
+
   it('repeats a call that may have run only if it is idempotent and its connection was lost', () => {
     assert.equal(resends(attemptOf(true), 'UNAVAILABLE', 'maybe'), 2);
     assert.equal(resends(attemptOf(false), 'UNAVAILABLE', 'maybe'), 0);

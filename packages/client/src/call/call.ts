@@ -29,8 +29,10 @@ export class History {
   readonly lost: Endpoint[] = [];
   /** The last attempt that was refused with `OVERLOADED`. */
   refusal: { readonly attempt: CallAttempt; readonly failure: Failure } | undefined;
-  /** Those that spent the budget. */
+  /** Those that needed the budget's leave. */
   retries = 0;
+  /** Those of them that followed a refusal. */
+  unpaid = 0;
   mayHaveRun = false;
 }
 

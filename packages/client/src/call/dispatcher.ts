@@ -85,7 +85,6 @@ export class Dispatcher implements CallOwner {
       else call.hedge?.withdraw(OUTRUN, false);
       call.attempt = attempt;
     }
-    if (call.history !== undefined) this.#retry.answered(call.history);
     this.#listener.answered(call, value, now);
   }
 
@@ -117,6 +116,7 @@ export class Dispatcher implements CallOwner {
   fail(call: Call, failure: Failure): void {
     call.hedgeTimer?.stop();
     this.#parked.delete(call);
+    if (call.history !== undefined) this.#retry.failed(call.history);
     const unsure = call.history?.mayHaveRun === true && failure.executed === 'no';
     this.#listener.failed(call, unsure ? { ...failure, executed: 'maybe' } : failure);
   }

@@ -1,51 +1,21 @@
 const RETRIES_PER_CALL = 0.2;
 const RETRIES_PER_SECOND = 10;
 
-/** Unspent retries fade over this time, and a reserve serves one instance in each such period. */
+/** Unspent retries and debts fade over this time, and the reserve serves one instance in it. */
 const WINDOW_MS = 10_000;
-
-/** Covers the calls in flight on one instance, once in each window. */
-class Reserve {
-  #instance: object | undefined;
-  #left = 0;
-  #owed = 0;
-  #until = -Infinity;
-
-  withdraw(instance: object, inFlight: number, now: number): boolean {
-    if (now >= this.#until) {
-      this.#instance = instance;
-      this.#left = inFlight;
-      this.#owed = 0;
-      this.#until = now + WINDOW_MS;
-    }
-    if (this.#instance !== instance || this.#left === 0) return false;
-    this.#left--;
-    this.#owed++;
-    return true;
-  }
-
-  /** Returns false if nothing is owed. With the last repayment, it is as if it was never used. */
-  repay(): boolean {
-    if (this.#owed === 0) return false;
-    this.#left++;
-    if (--this.#owed === 0) this.#until = -Infinity;
-    return true;
-  }
-}
 
 /**
  * Keeps retries from multiplying the load on a fleet in trouble: they may add 20% to the calls,
- * plus 10 a second. Beside that, reserves cover all the calls in flight on one lost instance, and on
- * one full one.
+ * plus 10 a second. Beside that, a reserve covers all the calls in flight on one lost instance.
  */
 export class RetryBudget {
   readonly #clock: () => number;
   #calls = 0;
+  /** Below 0, it is a debt. */
   #earned = 0;
   #floor = RETRIES_PER_SECOND;
   #settledAt: number;
-  readonly #forLost = new Reserve();
-  readonly #forRefused = new Reserve();
+  #reserve: { readonly instance: object; readonly until: number; left: number } | undefined;
 
   constructor(clock: () => number = () => performance.now()) {
     this.#clock = clock;
@@ -57,27 +27,29 @@ export class RetryBudget {
     if (++this.#calls === 64) this.#settle();
   }
 
-  withdraw(): boolean {
+  /** Whether a retry may be made. Asking spends nothing. */
+  allows(): boolean {
     this.#settle();
-    if (this.#floor >= 1) this.#floor--;
-    else if (this.#earned >= 1) this.#earned--;
+    return this.#floor + this.#earned >= 1;
+  }
+
+  /** Pays for retries that were allowed. What it lacks is owed. */
+  charge(retries: number): void {
+    const fromFloor = Math.min(this.#floor, retries);
+    this.#floor -= fromFloor;
+    this.#earned -= retries - fromFloor;
+  }
+
+  /** Asks and pays for a retry of one of `inFlight` calls that were lost together with `instance`. */
+  withdrawLost(instance: object, inFlight: number): boolean {
+    const now = this.#clock();
+    if (this.#reserve === undefined || now >= this.#reserve.until) {
+      this.#reserve = { instance, until: now + WINDOW_MS, left: inFlight };
+    }
+    if (this.#reserve.instance === instance && this.#reserve.left > 0) this.#reserve.left--;
+    else if (this.allows()) this.charge(1);
     else return false;
     return true;
-  }
-
-  /** As `withdraw`, for one of `inFlight` calls that were lost together with `instance`. */
-  withdrawLost(instance: object, inFlight: number): boolean {
-    return this.#forLost.withdraw(instance, inFlight, this.#clock()) || this.withdraw();
-  }
-
-  /** As `withdraw`, for one of `inFlight` calls that `instance` may be about to refuse together. */
-  withdrawRefused(instance: object, inFlight: number): boolean {
-    return this.withdraw() || this.#forRefused.withdraw(instance, inFlight, this.#clock());
-  }
-
-  /** Gives back a retry that found room after a refusal: the fleet was not in trouble. */
-  refund(): void {
-    if (!this.#forRefused.repay()) this.#earned++;
   }
 
   #settle(): void {

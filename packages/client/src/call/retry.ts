@@ -4,7 +4,7 @@ import type { Router } from '../routing/router.js';
 import { History, type CallAttempt } from './call.js';
 import type { RetryBudget } from './retry-budget.js';
 
-/** Retries of one call that spend the budget. */
+/** Retries of one call that need the budget's leave. */
 const MAX_RETRIES = 2;
 
 /**
@@ -60,16 +60,17 @@ export class RetryPolicy {
     const free = !inDoubt && (!attempt.written || failure.code === 'UNAVAILABLE');
     if (free || (next === undefined && !inDoubt)) return next ?? 'nowhere';
     if (history.retries++ >= MAX_RETRIES) return 'denied';
-    const inFlight = endpoint.track.inFlight + 1;
     const granted = inDoubt
-      ? this.#budget.withdrawLost(endpoint, inFlight)
-      : this.#budget.withdrawRefused(endpoint, inFlight);
-    return granted ? (next ?? 'nowhere') : 'denied';
+      ? this.#budget.withdrawLost(endpoint, endpoint.track.inFlight + 1)
+      : this.#budget.allows();
+    if (!granted) return 'denied';
+    if (!inDoubt) history.unpaid++;
+    return next ?? 'nowhere';
   }
 
-  /** A call with this history was answered. */
-  answered({ refusal, retries }: History): void {
-    if (refusal !== undefined && retries > 0) this.#budget.refund();
+  /** Retries after a refusal are paid for only now: had one found room, the fleet was well. */
+  failed({ unpaid }: History): void {
+    this.#budget.charge(unpaid);
   }
 
   /** Whether to take an attempt back from an instance that is not answering. */
