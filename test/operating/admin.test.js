@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { createRequire } from 'node:module';
+import { connect as connectTo } from 'node:net';
 import { connectRegistry } from 'thriftkeeper/registry';
 import { Lab } from '../../gen-nodejs/lab.js';
 import {
@@ -47,6 +49,18 @@ describe('admin', function () {
     whoami.calls[0].resolve('done');
     await Promise.all([answer, closed]);
     await assert.rejects(get(port, '/healthz'));
+  });
+
+  it('answers probes beside more silent connections than it holds, and logs that it closes them', async () => {
+    const logger = recordingLogger();
+    const { adminPort } = await serveLab({ admin, logger });
+    for (let n = 0; n < 300; n++) {
+      const socket = connectTo(adminPort, '127.0.0.1').on('error', () => {});
+      defer(() => socket.destroy());
+      await once(socket, 'connect');
+    }
+    assert.equal(await readiness(adminPort), '200 ready');
+    assert.ok(logger.find(/never sent a byte: 256 are open \(the admin port's limit\)/));
   });
 
   it('is not ready after a start in an outage, and stays ready in a later one', async () => {

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import type { Logger } from '#interface';
 import { errorText } from '#support';
 import { CallCounts, clientCalls, gauge, type MetricFamily } from '#monitoring';
+import { OpenSockets } from '../transports/open-sockets.js';
 import { printMetrics } from './metrics.js';
 
 /** Probes and scrapers need a few. The rest must not use up the descriptors of the calls. */
@@ -52,7 +53,8 @@ export async function startAdmin(
         response.writeHead(status, { 'content-type': type, 'cache-control': 'no-store' }).end(body);
       });
   });
-  server.maxConnections = MAX_CONNECTIONS;
+  const sockets = new OpenSockets(MAX_CONNECTIONS, "the admin port's limit", logger);
+  server.on('connection', (socket) => sockets.add(socket));
   server.timeout = IDLE_MS;
   try {
     // Under node:cluster, processes that ask for any port would otherwise all be given the same.

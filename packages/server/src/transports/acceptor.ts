@@ -40,7 +40,7 @@ export class Acceptor {
         serve: (socket, peer) => new TcpConnection(socket, peer, connections),
       },
     ];
-    this.#sockets = new OpenSockets(limits.maxConnections, logger);
+    this.#sockets = new OpenSockets(limits.maxConnections, 'limits.maxConnections', logger);
     if (tls !== undefined) this.#useTls(tls);
   }
 

@@ -11,6 +11,7 @@ const COUNT_EVERY_MS = 1000;
 export class OpenSockets {
   readonly #maxConnections: number;
   readonly #logger: Logger;
+  readonly #limitName: string;
   readonly #all = new Set<Socket>();
   /** Oldest first. Some have spoken since, which is found out only when room is needed. */
   readonly #unheard = new Set<Socket>();
@@ -19,8 +20,10 @@ export class OpenSockets {
   #countedAt = -Infinity;
   readonly #warnedAt = new Map<string, number>();
 
-  constructor(maxConnections: number, logger: Logger) {
+  /** `limitName` tells the log's reader where `maxConnections` comes from. */
+  constructor(maxConnections: number, limitName: string, logger: Logger) {
     this.#maxConnections = maxConnections;
+    this.#limitName = limitName;
     this.#logger = logger;
   }
 
@@ -29,7 +32,7 @@ export class OpenSockets {
     const full = this.#all.size >= this.#maxConnections;
     if (full || this.#descriptorsAreShort()) {
       const why = full
-        ? `${this.#maxConnections} are open (limits.maxConnections)`
+        ? `${this.#maxConnections} are open (${this.#limitName})`
         : `the process is near its limit of ${this.#maxDescriptors} open files (ulimit -n)`;
       if (this.#closeOldestSilent()) {
         this.#warn(`Closing connections that have never sent a byte: ${why}.`);
