@@ -14,6 +14,9 @@ export class MethodMeters {
   readonly #pairs: { count: number };
   /** The one under `undefined` takes the peers that found no room. */
   readonly #byPeer = new Map<string | undefined, Meter>();
+  /** The calls of one read share their peer, and so one look-up. */
+  #lastPeer: string | undefined;
+  #lastMeter: Meter | undefined;
 
   constructor(service: string, method: string, pairs: { count: number }) {
     this.#names = { service: clip(service), method: clip(method) };
@@ -22,7 +25,9 @@ export class MethodMeters {
 
   /** Counts one call, which failed if it has a `code`. */
   record(durationMs: number, code: string | undefined, peer: string): void {
-    this.ofPeer(peer, code === undefined ? 'usual' : 'trouble').record(durationMs, code);
+    if (code !== undefined) return this.ofPeer(peer, 'trouble').record(durationMs, code);
+    if (peer !== this.#lastPeer) this.#lastMeter = this.#byPeer.get((this.#lastPeer = peer));
+    (this.#lastMeter ?? this.ofPeer(peer, 'usual')).record(durationMs);
   }
 
   ofPeer(peer: string | undefined, room: keyof typeof MAX_PAIRS): Meter {
@@ -35,6 +40,7 @@ export class MethodMeters {
   }
 
   take(): MethodStats[] {
+    this.#lastPeer = undefined;
     return [...this.#byPeer].flatMap(([peer, meter]) => {
       const stats = meter.take();
       if (stats) return { ...this.#names, peer: peer && clip(peer), ...stats };

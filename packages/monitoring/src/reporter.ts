@@ -53,7 +53,7 @@ export class Reporter {
 
   /**
    * Counts a finished call of either end, and records it if it failed or is `sampled`. `identify`
-   * runs only then, since most calls are only counted. `peer` is as in `MethodStats`.
+   * runs only for a record that is kept, since most calls are only counted. `peer` is as in `MethodStats`.
    */
   report(
     meters: MethodMeters,
@@ -64,7 +64,8 @@ export class Reporter {
     identify: () => CallIdentity,
   ): void {
     meters.record(durationMs, failure?.code, peer);
-    if ((failure === undefined && !sampled) || !this.wantsRecord()) return;
+    const wanted = failure !== undefined || (sampled && this.#samples < MAX_SAMPLES);
+    if (!wanted || !this.wantsRecord()) return;
     this.record({
       ...identify(),
       startedAt: Date.now() - durationMs,
