@@ -56,12 +56,25 @@ describe('a retry budget', () => {
     assert.equal(granted(), 1);
   });
 
-  it('covers the calls of a lost instance while it is in debt', () => {
-    const lost = {};
+  it('forgives a debt a second after the last charge', () => {
+    budget.charge(2000);
+    now += 999;
+    assert.equal(budget.allows(), false);
+    now += 1;
+    assert.equal(granted(), 10);
+  });
+
+  it('gives lost calls the reserve and 10 a second while it is in debt', () => {
+    const [first, second] = [{}, {}];
     budget.charge(1000);
     assert.equal(
-      granted(() => budget.withdrawLost(lost, 50)),
+      granted(() => budget.withdrawLost(first, 50)),
       50,
+    );
+    now += 500;
+    assert.equal(
+      granted(() => budget.withdrawLost(second, 50)),
+      5,
     );
   });
 

@@ -30,8 +30,11 @@ describe('the retry policy', () => {
     assert.equal(resends(attemptOf(false), 'OVERLOADED', 'no'), 2);
   });
 
-  for (const refusalMs of [1, 100]) {
-    it(`adds about a fifth to the load of a fleet that refuses everything after ${refusalMs} ms`, () => {
+  for (const [refusalMs, percent] of [
+    [1, 22],
+    [100, 50],
+  ]) {
+    it(`adds 20 to ${percent}% to the load of a fleet that refuses everything after ${refusalMs} ms`, () => {
       let now = 0;
       const budget = new RetryBudget(() => now);
       const policy = new RetryPolicy(router, budget);
@@ -43,14 +46,24 @@ describe('the retry policy', () => {
         sentAt[now] = [attemptOf(false)];
         for (const attempt of sentAt[now - refusalMs] ?? []) {
           policy.remember(attempt, failure);
-          if (policy.next(attempt, failure, 0) !== other) policy.failed(attempt.call.history);
+          if (policy.next(attempt, failure, 0) !== other)
+            policy.failed(attempt.call.history, failure);
           else sentAt[now].push(attempt);
         }
         retries += sentAt[now].length - 1;
       }
-      assert.ok(retries > 12_000 && retries < 14_000, `${retries} retries of 60,000 calls`);
+      assert.ok(retries > 12_000 && retries < 600 * percent, `${retries} retries of 60,000 calls`);
     });
   }
+
+  it('charges for a refused call only if no instance admitted it', () => {
+    const allowsAfter = (executed) => {
+      const budget = new RetryBudget(() => 0);
+      new RetryPolicy(router, budget).failed({ unpaid: 20 }, { executed });
+      return budget.allows();
+    };
+    assert.deepEqual(['no', 'maybe', 'yes'].map(allowsAfter), [false, true, true]);
+  });
 
   it('repeats a call that may have run only if it is idempotent and its connection was lost', () => {
     assert.equal(resends(attemptOf(true), 'UNAVAILABLE', 'maybe'), 2);

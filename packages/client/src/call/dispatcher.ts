@@ -116,7 +116,7 @@ export class Dispatcher implements CallOwner {
   fail(call: Call, failure: Failure): void {
     call.hedgeTimer?.stop();
     this.#parked.delete(call);
-    if (call.history !== undefined) this.#retry.failed(call.history);
+    if (call.history !== undefined) this.#retry.failed(call.history, failure);
     const unsure = call.history?.mayHaveRun === true && failure.executed === 'no';
     this.#listener.failed(call, unsure ? { ...failure, executed: 'maybe' } : failure);
   }

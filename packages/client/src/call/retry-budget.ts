@@ -1,12 +1,16 @@
 const RETRIES_PER_CALL = 0.2;
 const RETRIES_PER_SECOND = 10;
 
-/** Unspent retries and debts fade over this time, and the reserve serves one instance in it. */
+/** Unspent retries fade over this time, and the reserve serves one instance in each such period. */
 const WINDOW_MS = 10_000;
 
+/** A debt lapses this long after the last charge, since the fleet may be well again. */
+const DEBT_MS = 1000;
+
 /**
- * Keeps retries from multiplying the load on a fleet in trouble: they may add 20% to the calls,
- * plus 10 a second. Beside that, a reserve covers all the calls in flight on one lost instance.
+ * Keeps retries from multiplying the load on a fleet in trouble: those that are paid for may add
+ * 20% to the calls, plus 10 a second. Beside that, a reserve covers all the calls in flight on one
+ * lost instance.
  */
 export class RetryBudget {
   readonly #clock: () => number;
@@ -15,6 +19,7 @@ export class RetryBudget {
   #earned = 0;
   #floor = RETRIES_PER_SECOND;
   #settledAt: number;
+  #chargedAt = -Infinity;
   #reserve: { readonly instance: object; readonly until: number; left: number } | undefined;
 
   constructor(clock: () => number = () => performance.now()) {
@@ -35,6 +40,8 @@ export class RetryBudget {
 
   /** Pays for retries that were allowed. What it lacks is owed. */
   charge(retries: number): void {
+    this.#settle();
+    this.#chargedAt = this.#settledAt;
     const fromFloor = Math.min(this.#floor, retries);
     this.#floor -= fromFloor;
     this.#earned -= retries - fromFloor;
@@ -48,6 +55,8 @@ export class RetryBudget {
     }
     if (this.#reserve.instance === instance && this.#reserve.left > 0) this.#reserve.left--;
     else if (this.allows()) this.charge(1);
+    // A debt that refusals left does not take the 10 a second from lost calls.
+    else if (this.#floor >= 1) this.#floor--;
     else return false;
     return true;
   }
@@ -57,6 +66,7 @@ export class RetryBudget {
     const elapsedMs = now - this.#settledAt;
     const refill = (elapsedMs / 1000) * RETRIES_PER_SECOND;
     this.#floor = Math.min(RETRIES_PER_SECOND, this.#floor + refill);
+    if (this.#earned < 0 && now - this.#chargedAt >= DEBT_MS) this.#earned = 0;
     this.#earned = this.#earned * Math.exp(-elapsedMs / WINDOW_MS) + this.#calls * RETRIES_PER_CALL;
     this.#calls = 0;
     this.#settledAt = now;

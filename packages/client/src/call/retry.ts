@@ -68,9 +68,9 @@ export class RetryPolicy {
     return next ?? 'nowhere';
   }
 
-  /** Retries after a refusal are paid for only now: had one found room, the fleet was well. */
-  failed({ unpaid }: History): void {
-    this.#budget.charge(unpaid);
+  /** Retries after a refusal are paid for only by a call that found room nowhere. */
+  failed({ unpaid }: History, { executed }: Failure): void {
+    if (unpaid > 0 && executed === 'no') this.#budget.charge(unpaid);
   }
 
   /** Whether to take an attempt back from an instance that is not answering. */
