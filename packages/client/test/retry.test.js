@@ -32,7 +32,8 @@ describe('the retry policy', () => {
 
   for (const [refusalMs, percent] of [
     [1, 22],
-    [100, 50],
+    [100, 28],
+    [1000, 81],
   ]) {
     it(`adds 20 to ${percent}% to the load of a fleet that refuses everything after ${refusalMs} ms`, () => {
       let now = 0;
