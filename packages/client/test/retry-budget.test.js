@@ -9,11 +9,8 @@ describe('a retry budget', () => {
   });
 
   const call = (count) => Array.from({ length: count }, () => budget.deposit());
-  function withdraw() {
-    const allowed = budget.allows();
-    if (allowed) budget.charge(1);
-    return allowed;
-  }
+  // With no call in flight there is no reserve, so each costs one.
+  const withdraw = () => budget.withdrawLost('idle', 0);
   const granted = (ask = withdraw) => Array.from({ length: 2000 }, ask).filter(Boolean).length;
 
   it('gives 10 a second without any call, and does not save them up', () => {
@@ -44,37 +41,35 @@ describe('a retry budget', () => {
     assert.ok(retries > 12_500 && retries <= 12_610, `${retries} retries`);
   });
 
-  it('allows any number until they are charged, and none until the debt is paid', () => {
+  it('asks nothing of refused calls while they find room, also when it is spent', () => {
     assert.equal(
-      granted(() => budget.allows()),
+      granted(() => budget.withdrawLost('lost', 5)),
+      5 + 10,
+    );
+    assert.equal(
+      granted(() => budget.withdrawRefused()),
       2000,
     );
-    budget.charge(10 + 100);
-    call(500);
-    assert.equal(budget.allows(), false);
-    call(6);
-    assert.equal(granted(), 1);
   });
 
-  it('forgives a debt a second after the last charge', () => {
-    budget.charge(2000);
-    now += 999;
-    assert.equal(budget.allows(), false);
-    now += 1;
-    assert.equal(granted(), 10);
+  it('asks of a refused call the retries that such calls lately wasted, on average', () => {
+    const refused = () => budget.withdrawRefused();
+    assert.equal(granted(refused), 2000);
+    budget.waste(2 * 2000);
+    assert.equal(granted(refused), 10 / 2);
+    now += 60_000;
+    assert.equal(granted(refused), 2000);
   });
 
-  it('gives lost calls the reserve and 10 a second while it is in debt', () => {
-    const [first, second] = [{}, {}];
-    budget.charge(1000);
+  it('gives lost calls the reserve when the rest is spent', () => {
+    budget.waste(10);
     assert.equal(
-      granted(() => budget.withdrawLost(first, 50)),
-      50,
+      granted(() => budget.withdrawRefused()),
+      1,
     );
-    now += 500;
     assert.equal(
-      granted(() => budget.withdrawLost(second, 50)),
-      5,
+      granted(() => budget.withdrawLost('lost', 50)),
+      50,
     );
   });
 

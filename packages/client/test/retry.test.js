@@ -30,40 +30,78 @@ describe('the retry policy', () => {
     assert.equal(resends(attemptOf(false), 'OVERLOADED', 'no'), 2);
   });
 
-  for (const [refusalMs, percent] of [
-    [1, 22],
-    [100, 28],
-    [1000, 81],
-  ]) {
-    it(`adds 20 to ${percent}% to the load of a fleet that refuses everything after ${refusalMs} ms`, () => {
-      let now = 0;
-      const budget = new RetryBudget(() => now);
-      const policy = new RetryPolicy(router, budget);
-      const failure = { code: 'OVERLOADED', executed: 'no' };
-      const sentAt = [];
-      let retries = 0;
-      for (; now < 60_000; now++) {
+  /**
+   * Makes `callsAt(now)` calls in each millisecond. `refuses` decides an attempt by the time, the
+   * tries before it and the start of its call. Returns the times of the retries, and the starts of
+   * the calls that failed.
+   */
+  function simulate({
+    seconds,
+    refuses,
+    callsAt = () => 1,
+    refusalMs = 1,
+    handlerMs = 1,
+    timeoutMs = Infinity,
+  }) {
+    let now = 0;
+    const budget = new RetryBudget(() => now);
+    const policy = new RetryPolicy(router, budget);
+    const refusal = { code: 'OVERLOADED', executed: 'no' };
+    const timeout = { code: 'DEADLINE_EXCEEDED', executed: 'maybe' };
+    const [due, retried, failed] = [[], [], []];
+    function send(attempt) {
+      const { history, startedAt, deadline } = attempt.call;
+      const refused = refuses(now, history?.busy.length ?? 0, startedAt);
+      const endsAt = now + (refused ? refusalMs : handlerMs);
+      if (endsAt >= deadline) (due[deadline] ??= []).push([attempt, timeout]);
+      else if (refused) (due[endsAt] ??= []).push([attempt, refusal]);
+    }
+    for (; now < seconds * 1000; now++) {
+      for (let left = callsAt(now); left > 0; left--) {
+        const attempt = attemptOf(false);
+        Object.assign(attempt.call, { startedAt: now, deadline: now + timeoutMs });
         budget.deposit();
-        sentAt[now] = [attemptOf(false)];
-        for (const attempt of sentAt[now - refusalMs] ?? []) {
-          policy.remember(attempt, failure);
-          if (policy.next(attempt, failure, 0) !== other)
-            policy.failed(attempt.call.history, failure);
-          else sentAt[now].push(attempt);
-        }
-        retries += sentAt[now].length - 1;
+        send(attempt);
       }
-      assert.ok(retries > 12_000 && retries < 600 * percent, `${retries} retries of 60,000 calls`);
+      for (const [attempt, failure] of due[now] ?? []) {
+        if (policy.remember(attempt, failure) && policy.next(attempt, failure, now) === other) {
+          retried.push(now);
+          send(attempt);
+        } else {
+          policy.failed(attempt.call.history, failure);
+          failed.push(attempt.call.startedAt);
+        }
+      }
+    }
+    return { retried, failed };
+  }
+
+  for (const [how, percent, options] of [
+    ['at once', 21, {}],
+    ['after 100 ms', 21, { refusalMs: 100 }],
+    ['after a second', 21, { refusalMs: 1000 }],
+    ['so slowly that retries time out', 21, { refusalMs: 400, timeoutMs: 1000 }],
+    ['in bursts a second apart', 27, { callsAt: (now) => (now % 1000 === 0 ? 1000 : 0) }],
+  ]) {
+    it(`adds ${percent}% to the load of a fleet that refuses everything ${how}`, () => {
+      const { retried } = simulate({ seconds: 60, refuses: () => true, ...options });
+      const { length } = retried.filter((at) => at >= 20_000);
+      assert.equal(Math.round(length / 400), percent, `${length} retries of the last 40,000 calls`);
     });
   }
 
-  it('charges for a refused call only if no instance admitted it', () => {
-    const allowsAfter = (executed) => {
-      const budget = new RetryBudget(() => 0);
-      new RetryPolicy(router, budget).failed({ unpaid: 20 }, { executed });
-      return budget.allows();
-    };
-    assert.deepEqual(['no', 'maybe', 'yes'].map(allowsAfter), [false, true, true]);
+  it('fails no slow call that finds room at its third instance, beside 5% that find none', () => {
+    const doomed = (startedAt) => startedAt % 20 === 0;
+    const refuses = (now, tries, startedAt) => tries < 2 || doomed(startedAt);
+    const { failed } = simulate({ seconds: 10, handlerMs: 5000, refuses });
+    assert.equal(failed.length, 500);
+    assert.ok(failed.every(doomed));
+  });
+
+  it('retries every call within 3 s after an instance has room again', () => {
+    const refuses = (now, tries) => now < 10_000 || tries < 2;
+    const { failed } = simulate({ seconds: 20, handlerMs: 5000, refuses });
+    assert.ok(failed.at(-1) > 9900 && failed.at(-1) < 13_000, `${failed.at(-1)} ms`);
   });
 
   it('repeats a call that may have run only if it is idempotent and its connection was lost', () => {

@@ -32,7 +32,7 @@ export class History {
   /** Those that needed the budget's leave. */
   retries = 0;
   /** Those of them that followed a refusal. */
-  unpaid = 0;
+  afterRefusal = 0;
   mayHaveRun = false;
 }
 

@@ -4,22 +4,27 @@ const RETRIES_PER_SECOND = 10;
 /** Unspent retries fade over this time, and the reserve serves one instance in each such period. */
 const WINDOW_MS = 10_000;
 
-/** A debt lapses this long after the last charge, since the fleet may be well again. */
-const DEBT_MS = 1000;
+/**
+ * What sets the price of a refused call fades over this time. A shorter one lets slow refusals and
+ * bursts pass the budget, and a longer one fails calls after the fleet is well again.
+ */
+const PRICE_MS = 2000;
 
 /**
- * Keeps retries from multiplying the load on a fleet in trouble: those that are paid for may add
- * 20% to the calls, plus 10 a second. Beside that, a reserve covers all the calls in flight on one
- * lost instance.
+ * Keeps retries from multiplying the load on a fleet in trouble: they may cost 20% of the calls,
+ * plus 10 a second. The retry of a lost call costs one, and a reserve covers all the calls in flight
+ * on one lost instance. A refused call pays as many retries as such calls have lately wasted, on
+ * average: none while they find room.
  */
 export class RetryBudget {
   readonly #clock: () => number;
   #calls = 0;
-  /** Below 0, it is a debt. */
   #earned = 0;
   #floor = RETRIES_PER_SECOND;
   #settledAt: number;
-  #chargedAt = -Infinity;
+  /** Refused calls that were retried. Those that are still running have wasted nothing. */
+  #retried = 0;
+  #wasted = 0;
   #reserve: { readonly instance: object; readonly until: number; left: number } | undefined;
 
   constructor(clock: () => number = () => performance.now()) {
@@ -32,32 +37,37 @@ export class RetryBudget {
     if (++this.#calls === 64) this.#settle();
   }
 
-  /** Whether a retry may be made. Asking spends nothing. */
-  allows(): boolean {
+  /** Asks and pays for all the retries of a call that an instance refused. */
+  withdrawRefused(): boolean {
     this.#settle();
-    return this.#floor + this.#earned >= 1;
+    if (!this.#pay(this.#wasted / (this.#retried + 1))) return false;
+    this.#retried++;
+    return true;
   }
 
-  /** Pays for retries that were allowed. What it lacks is owed. */
-  charge(retries: number): void {
+  /** Notes the retries of a refused call that they did not help. */
+  waste(retries: number): void {
     this.#settle();
-    this.#chargedAt = this.#settledAt;
-    const fromFloor = Math.min(this.#floor, retries);
-    this.#floor -= fromFloor;
-    this.#earned -= retries - fromFloor;
+    this.#wasted += retries;
   }
 
   /** Asks and pays for a retry of one of `inFlight` calls that were lost together with `instance`. */
   withdrawLost(instance: object, inFlight: number): boolean {
-    const now = this.#clock();
+    this.#settle();
+    const now = this.#settledAt;
     if (this.#reserve === undefined || now >= this.#reserve.until) {
       this.#reserve = { instance, until: now + WINDOW_MS, left: inFlight };
     }
-    if (this.#reserve.instance === instance && this.#reserve.left > 0) this.#reserve.left--;
-    else if (this.allows()) this.charge(1);
-    // A debt that refusals left does not take the 10 a second from lost calls.
-    else if (this.#floor >= 1) this.#floor--;
-    else return false;
+    if (this.#reserve.instance !== instance || this.#reserve.left === 0) return this.#pay(1);
+    this.#reserve.left--;
+    return true;
+  }
+
+  #pay(price: number): boolean {
+    if (this.#floor + this.#earned < price) return false;
+    const fromFloor = Math.min(this.#floor, price);
+    this.#floor -= fromFloor;
+    this.#earned = Math.max(0, this.#earned - (price - fromFloor));
     return true;
   }
 
@@ -66,8 +76,10 @@ export class RetryBudget {
     const elapsedMs = now - this.#settledAt;
     const refill = (elapsedMs / 1000) * RETRIES_PER_SECOND;
     this.#floor = Math.min(RETRIES_PER_SECOND, this.#floor + refill);
-    if (this.#earned < 0 && now - this.#chargedAt >= DEBT_MS) this.#earned = 0;
     this.#earned = this.#earned * Math.exp(-elapsedMs / WINDOW_MS) + this.#calls * RETRIES_PER_CALL;
+    const kept = Math.exp(-elapsedMs / PRICE_MS);
+    this.#retried *= kept;
+    this.#wasted *= kept;
     this.#calls = 0;
     this.#settledAt = now;
   }

@@ -62,15 +62,16 @@ export class RetryPolicy {
     if (history.retries++ >= MAX_RETRIES) return 'denied';
     const granted = inDoubt
       ? this.#budget.withdrawLost(endpoint, endpoint.track.inFlight + 1)
-      : this.#budget.allows();
+      : history.afterRefusal > 0 || this.#budget.withdrawRefused();
     if (!granted) return 'denied';
-    if (!inDoubt) history.unpaid++;
+    if (!inDoubt) history.afterRefusal++;
     return next ?? 'nowhere';
   }
 
-  /** Retries after a refusal are paid for only by a call that found room nowhere. */
-  failed({ unpaid }: History, { executed }: Failure): void {
-    if (unpaid > 0 && executed === 'no') this.#budget.charge(unpaid);
+  /** Retries after a refusal are wasted if the call finds room nowhere, or none in time. */
+  failed({ afterRefusal }: History, { code, executed }: Failure): void {
+    const wasted = executed === 'no' || code === 'DEADLINE_EXCEEDED';
+    if (wasted && afterRefusal > 0) this.#budget.waste(afterRefusal);
   }
 
   /** Whether to take an attempt back from an instance that is not answering. */
